@@ -216,12 +216,9 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
-    /// Filter JSON from stdin. The screen runs its filters this way, so that it can stop one that never ends.
+    /// Run jq filters for another mcp-tui process
     #[command(hide = true)]
-    Jq {
-        #[arg(allow_hyphen_values = true)]
-        filter: String,
-    },
+    Jq,
 }
 
 #[derive(Debug, Args)]

@@ -54,7 +54,7 @@ pub(super) async fn run(
     junit.map_or(Ok(()), |junit| junit::write(&junit, "mcp-tui check", &cases))?;
     if ended.is_ok() || !survey.servers.is_empty() || !survey.findings.is_empty() {
         heard_or_not(if printer.wants_json() {
-            printer.json(survey.to_json().view())
+            printer.json(survey.to_json().view()).await
         } else {
             printer.prose(&survey.secrets.mask_text(&survey.to_text()))
         })?;

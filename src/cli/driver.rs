@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
 use super::monitor::Monitor;
-use super::{Done, login, questions};
+use super::{Done, Printer, login, questions};
 use crate::args::{Exit, Failure, Server, Session};
 use crate::auth::LoginEvent;
 use crate::check::Finding;
@@ -17,13 +17,11 @@ use crate::client::{
 use crate::protocol::{ListKind, ServerInfo};
 use crate::store::Folders;
 use crate::text;
-use crate::traffic::{ConnectionId, Entry, Secrets};
+use crate::traffic::{ConnectionId, Secrets};
 use crate::transport::{Signals, TransportKind};
 
 /// How many times the timeout a wait may take in all, however much progress there is.
 const HARD_CAP: u32 = 10;
-
-type TrafficHandler = Box<dyn FnMut(&[Entry]) -> Done>;
 
 pub(super) struct Driver {
     pub server: Server,
@@ -32,7 +30,8 @@ pub(super) struct Driver {
     /// Zero for none.
     pub timeout: Duration,
     pub monitor: Monitor,
-    pub on_traffic: Option<TrafficHandler>,
+    /// Where the server's notifications go, if they are wanted.
+    pub listener: Option<Printer>,
     connection: Option<Connection>,
     sender: Events,
     events: mpsc::UnboundedReceiver<(ConnectionId, Event)>,
@@ -62,7 +61,7 @@ impl Driver {
             monitor: Monitor::new(session, secrets.clone())?,
             signals: Signals::catch_with_deadline()?,
             timeout: session.timeout,
-            on_traffic: None,
+            listener: None,
             connection: None,
             last_id: 0,
             has_bar: false,
@@ -150,6 +149,7 @@ impl Driver {
     /// Handles events until `pick` takes one.
     pub async fn wait<T>(&mut self, awaited: &str, mut pick: impl FnMut(Event) -> Option<T>) -> Result<T, Failure> {
         let (mut began, mut last_sign, mut awaits_person) = (Instant::now(), Instant::now(), false);
+        let mut sampling_commands = 0;
         loop {
             let (silent, total) = (
                 self.timeout.saturating_sub(last_sign.elapsed()),
@@ -160,16 +160,26 @@ impl Driver {
                 signal = self.signals.next() => return Err(Exit::Signal(signal).with("")),
                 () = sleep(silent.min(total)), if !self.timeout.is_zero() && !awaits_person => {
                     let waited = text::duration(if silent <= total { self.timeout } else { self.timeout.saturating_mul(HARD_CAP) });
+                    let awaited = if sampling_commands > 0 { "the sampling command" } else { awaited };
                     return Err(Exit::Unreachable.with(format!("timed out after {waited} waiting for {awaited}; --timeout sets the limit")));
                 }
                 Some((_, event)) = self.events.recv() => event,
             };
-            if matches!(event, Event::Progress(..) | Event::Task(..) | Event::Question(_) | Event::Login(_)) {
+            if matches!(
+                event,
+                Event::Progress(..)
+                    | Event::Task(..)
+                    | Event::Question(_)
+                    | Event::SamplingCommand { .. }
+                    | Event::Login(_)
+            ) {
                 last_sign = Instant::now();
             }
             match event {
                 Event::Traffic(batch) => {
-                    self.on_traffic.iter_mut().try_for_each(|handle| handle(&batch.entries))?;
+                    if let Some(printer) = &self.listener {
+                        printer.notifications(&batch.entries).await?;
+                    }
                     self.monitor.take(batch);
                 }
                 Event::Status(Status::Down { fault, redial_in: Some(wait) }) => self.warn(&format!(
@@ -180,6 +190,7 @@ impl Driver {
                 Event::Status(Status::Down { fault, .. }) => return Err(fault.into()),
                 Event::Progress(_, progress) => self.show_bar(&progress.bar(20)),
                 Event::Task(_, status) => self.show_bar(&status),
+                Event::SamplingCommand { is_running } => sampling_commands += if is_running { 1 } else { -1 },
                 Event::Notice(notice) => self.warn(&notice),
                 Event::Login(step) => {
                     (awaits_person, began) =

@@ -8,8 +8,7 @@ use super::{Done, Printer};
 use crate::args::{Exit, Session};
 use crate::client::{Command, Event, Listing};
 use crate::json::{Json, JsonBuf, object};
-use crate::protocol::{Item, ListKind, Shape, method};
-use crate::traffic::Channel;
+use crate::protocol::{Item, ListKind};
 
 pub(super) async fn list(kind: ListKind, printer: &Printer, session: &Session) -> Done {
     let work = async |driver: &mut Driver, info: crate::protocol::ServerInfo, _| {
@@ -23,7 +22,7 @@ pub(super) async fn list(kind: ListKind, printer: &Printer, session: &Session) -
             driver.warn(&format!("{} is left out: {}", item.name, item.fault.as_deref().unwrap_or_default()));
         }
         if printer.wants_json() {
-            heard_or_not(printer.json(as_one_object(kind, &listing).view()))?;
+            heard_or_not(printer.json(as_one_object(kind, &listing).view()).await)?;
         } else {
             let masked = |row: Vec<String>| row.iter().map(|cell| driver.secrets.mask_text(cell)).collect();
             let rows: Vec<_> = listing.items.iter().filter(|item| !item.disabled).map(row).map(masked).collect();
@@ -61,7 +60,7 @@ pub(super) async fn info(printer: &Printer, session: &Session) -> Done {
     let work =
         async |driver: &mut Driver, info: crate::protocol::ServerInfo, transport: crate::transport::TransportKind| {
             if printer.wants_json() {
-                return printer.json(info.result.view());
+                return printer.json(info.result.view()).await;
             }
             let facts = info.facts().into_iter().chain([("transport", transport.to_string())]);
             printer.table(
@@ -76,17 +75,8 @@ pub(super) async fn info(printer: &Printer, session: &Session) -> Done {
 }
 
 pub(super) async fn listen(uris: &[String], printer: &Printer, session: &Session) -> Done {
-    let (mut driver, printer) = (Driver::new(session)?, printer.clone());
-    driver.options.listening = true;
-    driver.on_traffic = Some(Box::new(move |entries| {
-        let frames = entries
-            .iter()
-            .filter(|entry| entry.channel == Channel::Received)
-            .flat_map(|entry| entry.message().unbatched());
-        let mut notifications =
-            frames.filter(|message| message.shape() == Shape::Notification && !message.method.is(method::ACKNOWLEDGED));
-        notifications.try_for_each(|message| printer.json_line(message.whole))
-    }));
+    let mut driver = Driver::new(session)?;
+    (driver.options.listening, driver.listener) = (true, Some(printer.clone()));
     let refusal = |uri: &str, why: &str| Exit::ServerError.with(format!("not subscribed to {uri}: {why}"));
     let work = async |driver: &mut Driver, _, _| {
         for uri in uris {

@@ -1,6 +1,6 @@
 //! The commands that connect to no server.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,14 +10,13 @@ use clap::CommandFactory;
 use super::{Done, Printer};
 use crate::args::{Cli, Exit};
 use crate::config::Found;
-use crate::json::{Json, object};
-use crate::render::jq;
+use crate::json::object;
 use crate::server::{Demo, Replay, Service, serve_http, serve_stdio};
 use crate::store::{Folders, recent};
 use crate::text;
 use crate::transport::{Target, listener};
 
-pub(super) fn servers(config: Option<&Path>, printer: &Printer) -> Done {
+pub(super) async fn servers(config: Option<&Path>, printer: &Printer) -> Done {
     let folders = Folders::of_user()?;
     let found = config.map_or_else(|| Ok(Found::in_usual_places(&folders)), Found::in_file)?;
     let mut rows = Vec::new();
@@ -44,7 +43,7 @@ pub(super) fn servers(config: Option<&Path>, printer: &Printer) -> Done {
     }
     let servers: Vec<_> =
         rows.iter().map(|row| object! { "name" => row[0], "source" => row[1], "target" => row[2] }).collect();
-    printer.json(object! { "servers" => servers }.view())
+    printer.json(object! { "servers" => servers }.view()).await
 }
 
 pub(super) async fn serve(recording: Option<&Path>, address: Option<SocketAddr>) -> Done {
@@ -101,13 +100,4 @@ pub(super) fn man() -> Done {
     }
     whole.render_extra_section(&mut page)?;
     Ok(io::stdout().write_all(&page)?)
-}
-
-pub(super) fn jq(code: &str) -> Done {
-    let filter = jq::Filter::new(code).map_err(|problem| Exit::Usage.with(problem))?;
-    let (mut input, mut stdout) = (Vec::new(), io::BufWriter::new(io::stdout().lock()));
-    io::stdin().read_to_end(&mut input)?;
-    let input = Json::parse(&input).map_err(|error| Exit::Usage.with(error))?;
-    filter.run(input, |output| writeln!(stdout, "{output}").is_ok()).map_err(|problem| Exit::Local.with(problem))?;
-    Ok(stdout.flush()?)
 }

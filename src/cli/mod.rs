@@ -55,11 +55,11 @@ async fn dispatch(command: Command) -> Done {
             target.url = address.or(target.url);
             login::logout(&target)
         }
-        Command::Servers { config, output } => local::servers(config.as_deref(), &Printer::new(output)?),
+        Command::Servers { config, output } => local::servers(config.as_deref(), &Printer::new(output)?).await,
         Command::Serve { file, http } => local::serve(file.as_deref(), http).await,
         Command::Completions { shell } => local::completions(shell),
         Command::Man => local::man(),
-        Command::Jq { filter } => local::jq(&filter),
+        Command::Jq => Ok(crate::render::jq::work()?),
         Command::Open { .. } | Command::Tap { .. } => {
             Err(Exit::Usage.with("that command belongs to another front end"))
         }

@@ -6,13 +6,17 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use tokio::sync::Mutex;
+
 use super::Done;
 use crate::args::{Exit, Failure, Output};
 use crate::json::Json;
 use crate::protocol::content::{self, Block, Payload};
+use crate::protocol::{Shape, method};
 use crate::render::{self, jq};
 use crate::store::FileError;
 use crate::text;
+use crate::traffic::{Channel, Entry};
 
 const DESCRIPTION_CELLS: usize = 100;
 
@@ -24,7 +28,7 @@ pub(super) fn heard_or_not(printed: Done) -> Done {
 #[derive(Clone)]
 pub(super) struct Printer {
     json: bool,
-    filter: Option<Rc<jq::Filter>>,
+    filter: Option<Rc<(String, Mutex<jq::Worker>)>>,
     path: Option<PathBuf>,
     /// Opened at the first write, so that a failed command leaves an earlier file as it was.
     file: Rc<RefCell<Option<File>>>,
@@ -33,11 +37,10 @@ pub(super) struct Printer {
 
 impl Printer {
     pub fn new(output: Output) -> Result<Self, Failure> {
-        let filter = output
+        output
             .jq
             .as_deref()
-            .map(jq::Filter::new)
-            .transpose()
+            .map_or(Ok(()), jq::check)
             .map_err(|problem| Exit::Usage.with(format!("--jq: {problem}")))?;
         // A tool must not run only for its result to have nowhere to go.
         let has_no_folder = |path: &&PathBuf| {
@@ -52,7 +55,7 @@ impl Printer {
         let is_terminal = output.output.is_none() && io::stdout().is_terminal();
         Ok(Self {
             json: output.json,
-            filter: filter.map(Rc::new),
+            filter: output.jq.map(|code| Rc::new((code, jq::Worker::started().into()))),
             path: output.output,
             file: Rc::default(),
             is_terminal,
@@ -64,42 +67,52 @@ impl Printer {
         self.json || self.filter.is_some()
     }
 
-    pub fn json(&self, json: Json<'_>) -> Done {
+    pub async fn json(&self, json: Json<'_>) -> Done {
         self.filtered(json, &|json| match self.is_terminal {
             true => self.line(render::json_for_terminal(json, !render::no_colour()).as_bytes()),
             false => self.line(json.bytes()),
         })
+        .await
     }
 
-    /// JSON on one line, wherever it goes.
-    pub fn json_line(&self, json: Json<'_>) -> Done {
+    /// The server's notifications among `entries`, one to a line.
+    pub async fn notifications(&self, entries: &[Entry]) -> Done {
+        let received = entries.iter().filter(|entry| entry.channel == Channel::Received);
+        for message in received.flat_map(|entry| entry.message().unbatched()) {
+            if message.shape() == Shape::Notification && !message.method.is(method::ACKNOWLEDGED) {
+                self.json_line(message.whole).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn json_line(&self, json: Json<'_>) -> Done {
         self.filtered(json, &|json| match self.is_terminal {
             true => self.prose(&json.to_string()),
             false if json.bytes().contains(&b'\n') => self.line(crate::json::compact(json).bytes()),
             false => self.line(json.bytes()),
         })
+        .await
     }
 
-    fn filtered(&self, json: Json<'_>, print: &dyn Fn(Json<'_>) -> Done) -> Done {
-        let Some(filter) = &self.filter else { return print(json) };
+    async fn filtered(&self, json: Json<'_>, print: &dyn Fn(Json<'_>) -> Done) -> Done {
+        let Some((code, worker)) = self.filter.as_deref() else { return print(json) };
         let mut printed = Ok(());
-        let ran = filter.run(json, |output| {
-            printed = output
-                .view()
-                .as_str()
-                .filter(|_| !self.json)
-                .map_or_else(|| print(output.view()), |text| self.text(&text, true));
+        let emit = |output: Json<'_>| {
+            printed =
+                output.as_str().filter(|_| !self.json).map_or_else(|| print(output), |text| self.text(&text, true));
             printed.is_ok()
-        });
+        };
+        let ran = worker.lock().await.run(code, json, emit).await;
         printed.and(ran.map_err(|problem| Exit::Local.with(format!("--jq: {problem}"))))?;
         // No output still replaces an earlier file.
         self.write(&[])
     }
 
     /// The result of a call or a read, as a program would want it. A read's text is a file's, so nothing is added to it.
-    pub fn content(&self, result: Json<'_>, is_read: bool) -> Done {
+    pub async fn content(&self, result: Json<'_>, is_read: bool) -> Done {
         if self.wants_json() {
-            return self.json(result);
+            return self.json(result).await;
         }
         let blocks = content::blocks(result);
         let binaries: Vec<Json<'_>> = blocks
@@ -113,7 +126,7 @@ impl Printer {
                 &content::decode_base64(*data)
                     .map_err(|error| Exit::ServerError.with(format!("the block is not base64: {error}")))?,
             ),
-            ([], _) => self.json(result.get("structuredContent").present().unwrap_or(result)),
+            ([], _) => self.json(result.get("structuredContent").present().unwrap_or(result)).await,
             _ if blocks.iter().all(is_text) => {
                 let texts: Vec<_> = blocks.iter().filter_map(Block::text).collect();
                 let ends_line = !is_read && self.path.is_none();
@@ -123,8 +136,8 @@ impl Printer {
                     self.text(&texts.join("\n"), ends_line)
                 }
             }
-            ([only], _) => self.json(only.json),
-            _ => self.json(result),
+            ([only], _) => self.json(only.json).await,
+            _ => self.json(result).await,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::driver::Driver;
 use super::printer::heard_or_not;
 use super::{Done, Printer};
-use crate::args::{Arguments, Exit, Failure, Session};
+use crate::args::{Arguments, Exit, Session};
 use crate::client::Call;
 use crate::form::Form;
 use crate::json::Json;
@@ -43,10 +43,11 @@ pub(super) async fn use_item(
             refuse_misfits(driver, &form, values.view())?;
         }
         let (outcome, _) = driver.call(Call { as_task, ..Call::of_item(&item, values.view()) }).await?;
-        let printed = outcome.map_err(Failure::from).and_then(|result| match kind {
-            ListKind::Prompts => print_prompt(result.view(), printer),
-            _ => print_result(result.view(), printer),
-        });
+        let printed = match (outcome, kind) {
+            (Ok(result), ListKind::Prompts) => print_prompt(result.view(), printer).await,
+            (Ok(result), _) => print_result(result.view(), printer).await,
+            (Err(error), _) => Err(error.into()),
+        };
         printed.map_err(|failure| match failure.exit {
             Exit::ServerError if found.is_none() => {
                 let suggestion = text::suggestion(name, listed.iter().map(|item| item.id.as_str()));
@@ -72,21 +73,21 @@ fn refuse_misfits(driver: &mut Driver, form: &Form, values: Json<'_>) -> Done {
 }
 
 /// A tool's failure is no result, so its text goes to stderr unless the JSON itself is asked for.
-fn print_result(result: Json<'_>, printer: &Printer) -> Done {
+async fn print_result(result: Json<'_>, printer: &Printer) -> Done {
     if !content::is_error(result) {
-        return printer.content(result, false);
+        return printer.content(result, false).await;
     }
     if printer.wants_json() {
-        heard_or_not(printer.json(result))?;
+        heard_or_not(printer.json(result).await)?;
     }
     let said =
         Some(content::texts(result).join("\n")).filter(|text| !text.is_empty()).unwrap_or_else(|| result.to_string());
     Err(Exit::ServerError.with(format!("the tool failed: {said}")))
 }
 
-fn print_prompt(result: Json<'_>, printer: &Printer) -> Done {
+async fn print_prompt(result: Json<'_>, printer: &Printer) -> Done {
     if printer.wants_json() {
-        return printer.json(result);
+        return printer.json(result).await;
     }
     content::blocks(result).iter().try_for_each(|block| {
         printer.prose(&format!("{}: {}", block.role.text(), block.text().unwrap_or_else(|| block.json.text())))
@@ -96,7 +97,7 @@ fn print_prompt(result: Json<'_>, printer: &Printer) -> Done {
 pub(super) async fn read(uri: &str, printer: &Printer, session: &Session) -> Done {
     let call = Call::of_item(&Item::unlisted(ListKind::Resources, uri), Json::default());
     Driver::new(session)?
-        .run(async |driver: &mut Driver, _, _| printer.content(driver.call(call).await?.0?.view(), true))
+        .run(async |driver: &mut Driver, _, _| printer.content(driver.call(call).await?.0?.view(), true).await)
         .await
 }
 
@@ -104,7 +105,7 @@ pub(super) async fn send(method: &str, params: Option<&str>, printer: &Printer, 
     let params = params.map(Arguments::read_json).transpose()?.unwrap_or_default();
     let work = async |driver: &mut Driver, _, _| {
         let result = driver.call(Call::new(method, params)).await?.0?;
-        heard_or_not(printer.json(result.view()))?;
+        heard_or_not(printer.json(result.view()).await)?;
         if result.get("isError").is_true() { Err(Exit::ServerError.with("the result has isError")) } else { Ok(()) }
     };
     Driver::new(session)?.run(work).await

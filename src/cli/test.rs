@@ -11,6 +11,7 @@ use crate::client::Call;
 use crate::json::object;
 use crate::protocol::{Item, ListKind, ServerInfo};
 use crate::render::expectation::differences;
+use crate::render::jq::Worker;
 use crate::store::saved_calls::{self, SavedCall, SavedCalls};
 use crate::store::{FileError, Folders};
 use crate::text;
@@ -24,14 +25,14 @@ pub(super) async fn run(path: &Path, junit: Option<PathBuf>, printer: &Printer, 
             FileError::reading(path, if path.exists() { "it has no calls" } else { "there is no such file" }).into()
         );
     }
-    let mut cases = Vec::new();
+    let (mut cases, mut jq) = (Vec::new(), Worker::default());
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         // With the tools listed, the checker can hold their results to their schemas.
         if info.offers(ListKind::Tools) {
             let _ = driver.list(ListKind::Tools).await?;
         }
         for call in &saved.calls {
-            let case = run_one(driver, call).await?;
+            let case = run_one(driver, call, &mut jq).await?;
             if !printer.wants_json() {
                 let remarks: String = case.remarks.iter().map(|remark| format!("\n    {remark}")).collect();
                 let (mark, elapsed) = (if case.failed { "✗" } else { "✓" }, text::duration(case.elapsed));
@@ -54,7 +55,7 @@ pub(super) async fn run(path: &Path, junit: Option<PathBuf>, printer: &Printer, 
     let failed = cases.iter().filter(|case| case.failed).count();
     if printer.wants_json() {
         let call = |case: &Case| object! { "name" => case.name, "passed" => !case.failed, "ms" => case.elapsed.as_millis() as u64, "differences" => case.remarks };
-        heard_or_not(printer.json(object! { "calls" => cases.iter().map(call).collect::<Vec<_>>() }.view()))?;
+        heard_or_not(printer.json(object! { "calls" => cases.iter().map(call).collect::<Vec<_>>() }.view()).await)?;
     } else if ended.is_ok() {
         heard_or_not(printer.prose(&format!("{} passed, {failed} failed", cases.len() - failed)))?;
     }
@@ -75,13 +76,13 @@ fn driver_for(saved: &SavedCalls, path: &Path, session: &Session) -> Result<Driv
     Driver::for_server(session.target.adjust(Server { name: None, target })?, session, Secrets::of_environment())
 }
 
-async fn run_one(driver: &mut Driver, saved: &SavedCall) -> Result<Case, Failure> {
+async fn run_one(driver: &mut Driver, saved: &SavedCall, jq: &mut Worker) -> Result<Case, Failure> {
     let (remarks, elapsed) = match saved.resolved_arguments(&driver.secrets) {
         Err(problem) => (vec![problem], Default::default()),
         Ok(arguments) => {
             let (outcome, elapsed) =
                 driver.call(Call::of_item(&Item::unlisted(saved.kind, &saved.id), arguments.view())).await?;
-            (differences(&saved.expect, &outcome, elapsed), elapsed)
+            (differences(&saved.expect, &outcome, elapsed, jq).await, elapsed)
         }
     };
     let remarks: Vec<String> =

@@ -102,7 +102,10 @@ pub(super) async fn answer(context: &Context, call: Option<CallId>, method: &str
     let asked = || text::clip(&params.get("message").text(), 200);
     match (kind, options.elicit) {
         (QuestionKind::Sampling, _) => {
-            run_sampling_command(&options.sampling_command, &params).await.map_err(|problem| {
+            context.emit(Event::SamplingCommand { is_running: true });
+            let answer = run_sampling_command(&options.sampling_command, &params).await;
+            context.emit(Event::SamplingCommand { is_running: false });
+            answer.map_err(|problem| {
                 context.warn(format!("the sampling command failed: {problem}"));
                 RpcError::new(code::INTERNAL_ERROR, "the sampling command failed")
             })

@@ -136,6 +136,10 @@ pub enum Event {
     Question(Question),
     /// Some question needs no answer any more.
     QuestionWithdrawn,
+    /// The sampling command has started, or ended. While it runs, it is the server that waits.
+    SamplingCommand {
+        is_running: bool,
+    },
     /// A subscription began, or failed or ended for this reason.
     Subscribed(String, Result<(), String>),
     ResourceUpdated(String),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::jq::Filter;
+use super::jq::{Worker, within_patience};
 use crate::client::{CallError, Outcome};
 use crate::json::Json;
 use crate::protocol::content;
@@ -12,7 +12,7 @@ use crate::text;
 const MAX_OUTPUTS: usize = 10_000;
 
 /// What differed from the expectation. Nothing, if it holds.
-pub fn differences(expect: &Expectation, outcome: &Outcome, elapsed: Duration) -> Vec<String> {
+pub async fn differences(expect: &Expectation, outcome: &Outcome, elapsed: Duration, jq: &mut Worker) -> Vec<String> {
     let (answer, error) = match outcome {
         Ok(result) => {
             (result.view(), result.get("isError").is_true().then(|| content::texts(result.view()).join("\n")))
@@ -28,11 +28,10 @@ pub fn differences(expect: &Expectation, outcome: &Outcome, elapsed: Duration) -
         }
         _ => None,
     };
-    let on_condition = expect.jq.as_ref().and_then(|code| match holds(code, answer) {
-        Ok(true) => None,
-        Ok(false) => Some(format!("expected {code}, got {answer}")),
-        Err(problem) => Some(format!("cannot judge {code}: {problem}")),
-    });
+    let on_condition = match &expect.jq {
+        Some(code) => unmet(code, answer, jq).await,
+        None => None,
+    };
     let is_late = |limit: &u64| elapsed > Duration::from_millis(*limit);
     let on_time = expect
         .max_ms
@@ -42,12 +41,15 @@ pub fn differences(expect: &Expectation, outcome: &Outcome, elapsed: Duration) -
 }
 
 /// A condition holds if it has outputs, and none is false or null.
-fn holds(code: &str, answer: Json<'_>) -> Result<bool, String> {
+async fn unmet(code: &str, answer: Json<'_>, jq: &mut Worker) -> Option<String> {
     let (mut count, mut all_true) = (0, true);
-    Filter::new(code)?.run(answer, |output| {
+    let run = jq.run(code, answer, |output| {
         count += 1;
-        all_true &= !matches!(&output.bytes()[..], b"false" | b"null");
-        all_true && count < MAX_OUTPUTS
-    })?;
-    Ok(count > 0 && all_true)
+        all_true &= !matches!(output.bytes(), b"false" | b"null");
+        count < MAX_OUTPUTS
+    });
+    match within_patience(run).await {
+        Err(problem) if all_true => Some(format!("cannot judge {code}: {problem}")),
+        _ => (count == 0 || !all_true).then(|| format!("expected {code}, got {answer}")),
+    }
 }

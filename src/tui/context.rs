@@ -3,7 +3,7 @@
 use ratatui_image::picker::Picker;
 
 use super::App;
-use super::effect::Effect;
+use super::effect::{Effect, Reply};
 use super::keys::{Action, Keymap};
 use crate::traffic::{Secrets, Tone};
 
@@ -55,6 +55,18 @@ impl Context {
         self.effects.push(Effect::Job(Box::new(move || {
             let outcome = work();
             Box::new(move |app| then(app, outcome))
+        })));
+    }
+
+    /// As [`Context::spawn`], for work that waits.
+    pub fn spawn_async<T: Send + 'static>(
+        &mut self,
+        work: impl Future<Output = T> + Send + 'static,
+        then: impl FnOnce(&mut App, T) + Send + 'static,
+    ) {
+        self.effects.push(Effect::Task(Box::pin(async move {
+            let outcome = work.await;
+            Box::new(move |app: &mut App| then(app, outcome)) as Reply
         })));
     }
 

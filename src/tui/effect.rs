@@ -1,6 +1,7 @@
 //! What the application asks the outside world to do.
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 
 use super::App;
 use crate::client::{Batch, Command, Options};
@@ -18,6 +19,7 @@ pub enum Effect {
     /// Entries that are now in the log from this number on, to be recorded and judged.
     Digest(Seq, Batch),
     Job(Box<dyn FnOnce() -> Reply + Send>),
+    Task(BoxFuture<'static, Reply>),
     /// Runs a jq filter in place of any that is still running. Its outputs come one to a line.
     Jq(String, Bytes, Then<Result<Bytes, String>>),
     /// Has the user edit a text in their editor.

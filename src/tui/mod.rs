@@ -2,6 +2,7 @@
 
 mod app;
 mod context;
+mod editing;
 mod effect;
 mod follow;
 mod form;
@@ -10,7 +11,6 @@ mod keys;
 mod layout;
 mod list;
 mod log;
-mod outside;
 mod overlay;
 mod runner;
 mod server;

@@ -11,11 +11,12 @@ use tokio::time::{Instant, sleep_until};
 
 use super::effect::{Effect, Reply, Then};
 use super::terminal::{Input, Terminal};
-use super::{App, outside};
+use super::{App, editing};
 use crate::args::{Exit, Failure};
 use crate::check::Checker;
 use crate::client::{Batch, Connection, Event, Events};
 use crate::config::Settings;
+use crate::render::jq;
 use crate::store::Recorder;
 use crate::traffic::{ConnectionId, Secrets, Seq};
 use crate::transport::{INTERRUPT, Signals};
@@ -212,13 +213,17 @@ impl Runner {
                     let replier = self.replier.clone();
                     tokio::task::spawn_blocking(move || drop(replier.send(job())));
                 }
+                Effect::Task(task) => {
+                    let replier = self.replier.clone();
+                    tokio::spawn(async move { drop(replier.send(task.await)) });
+                }
                 Effect::Jq(code, input, then) => {
-                    self.jq = Some(Errand(tokio::spawn(outside::jq(code, input)), Some(then)))
+                    self.jq = Some(Errand(tokio::spawn(jq::output_lines(code, input)), Some(then)))
                 }
                 Effect::Edit(text, then) => {
                     self.terminal = None;
                     self.editor =
-                        Some(Errand(tokio::spawn(outside::edit(text, self.settings.editor.clone())), Some(then)));
+                        Some(Errand(tokio::spawn(editing::edit(text, self.settings.editor.clone())), Some(then)));
                 }
                 Effect::Copy(bytes) => self.terminal.as_mut().map_or(Ok(()), |terminal| terminal.copy(&bytes))?,
                 Effect::QueryGraphics => {

@@ -118,6 +118,9 @@ fn a_sampling_command_reads_the_request_and_answers() {
         run("grep -o tides").prints("The model said: tides");
         run("false").fails(5, "the sampling command failed: it exited with status 1");
     }
+    Home::new()
+        .run("call summarize text=tides --sampling-command 'sleep 60' --timeout 2 --demo")
+        .fails(4, "waiting for the sampling command");
 }
 
 #[test]
@@ -225,7 +228,7 @@ fn completions_and_the_man_page_know_every_command() {
 fn a_signal_ends_even_a_filter_that_never_does() {
     let home = Home::new();
     let mut call = Background(
-        home.command(&with_script("call echo --jq '1, last(repeat(1))'", &json!({})))
+        home.command(&with_script("call echo --jq 'range(15000), last(repeat(1))'", &json!({})))
             .stdout(Stdio::piped())
             .spawn()
             .unwrap(),
@@ -233,6 +236,25 @@ fn a_signal_ends_even_a_filter_that_never_does() {
     call.0.stdout.as_mut().unwrap().read_exact(&mut [0; 2]).unwrap();
     signal(call.0.id(), rustix::process::Signal::TERM);
     assert_eq!(call.0.wait().unwrap().code(), Some(143));
+}
+
+#[test]
+fn a_filter_that_recurses_without_end_fails_by_itself() {
+    let (home, endless) = (Home::new(), "def f: 1 + f; f");
+    home.run(&format!("info --jq '{endless}' --demo")).fails(1, "--jq: the filter recurses too deeply");
+    let call = |name, jq| json!({"name": name, "tool": "add", "arguments": {"a": 1, "b": 2}, "expect": {"jq": jq}});
+    home.write(
+        "calls.json",
+        json!({"version": 1, "calls": [call("endless", endless), call("next", "true")]}).to_string(),
+    );
+    let ran = home.run("test calls.json --demo");
+    assert!(ran.code == 6 && ran.out.contains("recurses too deeply") && ran.out.contains("✓ next"), "{ran:#?}");
+}
+
+#[test]
+fn a_filter_may_recurse_deeply_and_read_variables() {
+    let line = words("info --jq 'def f: if . == 0 then 0 else 1 + (. - 1 | f) end; $ENV.DEPTH | tonumber | f' --demo");
+    Ran::of(Home::new().command(&line).env("DEPTH", "10000")).prints("10000\n");
 }
 
 #[cfg(unix)]

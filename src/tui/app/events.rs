@@ -82,7 +82,7 @@ impl App {
                 let arguments = call.params.share(call.params.get("arguments"));
                 self.track(index, item, Run { id, ..Run::new(call, arguments) }, time);
             }
-            Event::Recorded(_) | Event::Traffic(_) | Event::Notice(_) => {}
+            Event::Recorded(_) | Event::Traffic(_) | Event::Notice(_) | Event::SamplingCommand { .. } => {}
         }
     }
 
@@ -179,8 +179,8 @@ impl App {
         let Some(run) = workspace.run_mut(id) else { return };
         self.timeline.end(id, name, elapsed, run.failed && !matches!(outcome, Err(CallError::Cancelled)));
         if let Some(expect) = run.expect.clone() {
-            self.context.spawn(
-                move || differences(&expect, &outcome, elapsed),
+            self.context.spawn_async(
+                async move { differences(&expect, &outcome, elapsed, &mut Default::default()).await },
                 move |app, differences| {
                     let said = differences.iter().map(|difference| {
                         span(text::clip(&app.context.mask(&format!("✗ {difference}")), 600), theme().bad)

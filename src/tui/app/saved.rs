@@ -44,11 +44,7 @@ impl App {
         ]);
         self.open_dialog(Dialog::new("Save the call", text, Some(form), move |app, value| {
             let [name, condition, error, limit] = value.view().pick(["name", "jq", "error", "maxMs"]);
-            condition
-                .as_str()
-                .map(|code| jq::Filter::new(&code))
-                .transpose()
-                .map_err(|problem| format!("jq: {problem}"))?;
+            condition.as_str().map(|code| jq::check(&code)).transpose().map_err(|problem| format!("jq: {problem}"))?;
             let expect = Expectation {
                 jq: condition.as_string(),
                 error: error.as_string(),

@@ -1,4 +1,4 @@
-//! jq filters, run by jaq.
+//! Compiling and running a filter with jaq.
 
 use jaq_core::load::{Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Vars, data};
@@ -13,7 +13,10 @@ const TABLE_FORMATS: &str = r#"
     def @tsv: map(_cell(gsub("(?<c>[\\\\\t\r\n])"; .c | tojson[1:-1]))) | join("\t");
 "#;
 
-pub struct Filter(jaq_core::Filter<data::JustLut<Val>>);
+pub(super) struct Filter {
+    compiled: jaq_core::Filter<data::JustLut<Val>>,
+    environment: Val,
+}
 
 impl Filter {
     pub fn new(code: &str) -> Result<Self, String> {
@@ -38,8 +41,12 @@ impl Filter {
                 None => "a filter cannot load modules".to_owned(),
             }
         })?;
-        let compiler = Compiler::default().with_funs(jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()));
-        compiler.compile(modules).map(Self).map_err(|errors| {
+        let compiler = Compiler::default()
+            .with_global_vars(["$ENV"])
+            .with_funs(jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()));
+        let text = |text: std::ffi::OsString| Val::from(text.to_string_lossy().into_owned());
+        let environment = Val::obj(std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect());
+        compiler.compile(modules).map(|compiled| Self { compiled, environment }).map_err(|errors| {
             let undefined = errors
                 .iter()
                 .flat_map(|(_, errors)| errors)
@@ -54,7 +61,8 @@ impl Filter {
             return Err(format!("the input is nested more than {MAX_DEPTH} levels deep"));
         }
         let input = jaq_json::read::parse_single(input.bytes()).map_err(|error| error.to_string())?;
-        for output in self.0.id.run((Ctx::<data::JustLut<Val>>::new(&self.0.lut, Vars::new([])), input)) {
+        let context = Ctx::<data::JustLut<Val>>::new(&self.compiled.lut, Vars::new([self.environment.clone()]));
+        for output in self.compiled.id.run((context, input)) {
             let value = match output.map_err(jaq_core::Exn::get_err) {
                 Ok(value) => value.to_string(),
                 Err(Ok(error)) => return Err(crate::text::clip(&error.to_string(), 200)),

@@ -1,14 +1,9 @@
-//! The programs that the screen runs besides servers: an editor, and itself for jq.
+//! Handing a text to the user's editor.
 
 use std::io::Write;
-use std::time::Duration;
-
-use bytes::Bytes;
 
 use crate::text;
-use crate::transport::{self, Launch, describe_exit, filter_through};
-
-const JQ_PATIENCE: Duration = Duration::from_secs(20);
+use crate::transport::{self, Launch, describe_exit};
 
 /// Has the user edit a text, with `editor` or else the one that their variables name.
 pub async fn edit(text: String, editor: Option<String>) -> Result<String, String> {
@@ -35,17 +30,4 @@ pub async fn edit(text: String, editor: Option<String>) -> Result<String, String
         return Err(format!("{editor} {}, so the draft is unchanged", describe_exit(status)));
     }
     text::read(&path).map_err(|error| failed(&error))
-}
-
-/// Runs a filter in a process of its own, where one that never ends or overflows its stack can do no harm.
-pub async fn jq(code: String, input: Bytes) -> Result<Bytes, String> {
-    let program = std::env::current_exe().map_err(|error| error.to_string())?.to_string_lossy().into_owned();
-    let launch = Launch::new(&[program, "jq".into(), "--".into(), code]);
-    match tokio::time::timeout(JQ_PATIENCE, filter_through(&launch, &input)).await {
-        Ok(Ok(outputs)) => Ok(outputs.into()),
-        Ok(Err((how, said))) => {
-            Err(said.strip_prefix("mcp-tui: ").map_or(format!("the filter failed: {how}"), str::to_owned))
-        }
-        Err(_) => Err(format!("the filter was stopped after {}", text::duration(JQ_PATIENCE))),
-    }
 }
