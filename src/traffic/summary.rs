@@ -104,6 +104,7 @@ impl Summary {
             ..Self::default()
         };
         match message.shape() {
+            Shape::Batch if is_small => summary.label = format!("batch of {}", message.body.items().count()),
             Shape::Batch => summary.label = "batch".into(),
             Shape::Result | Shape::Error => {
                 summary.label = if message.shape() == Shape::Error { "error" } else { "result" }.into();
@@ -131,7 +132,14 @@ impl Summary {
         let body = message.body;
         self.detail = match message.shape() {
             Shape::Error => RpcError(body.to_buf()).to_string().trim_start_matches("error ").to_owned(),
-            Shape::Batch => text::count(body.items().count(), "message"),
+            Shape::Batch => {
+                let name = |part: Message<'_>| match part.shape() {
+                    Shape::Result => format!("result #{}", part.id),
+                    Shape::Error => format!("error #{}", part.id),
+                    _ => part.method.text().into(),
+                };
+                message.unbatched().map(name).collect::<Vec<_>>().join(", ")
+            }
             Shape::Result if message.requires_input() => "input required".into(),
             Shape::Result => body.get("content").items().next().unwrap_or_default().get("text").text().into(),
             _ if message.method.is(method::LOG_MESSAGE) => {

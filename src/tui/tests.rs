@@ -94,6 +94,17 @@ impl Rig {
         self
     }
 
+    /// Does what the last draw left to another thread.
+    fn settle(&mut self) -> &mut Self {
+        for effect in std::mem::take(&mut self.app.context.effects) {
+            if let Effect::Job(job) = effect {
+                job()(&mut self.app);
+            }
+        }
+        self.draw();
+        self
+    }
+
     fn draw(&mut self) {
         let app = &mut self.app;
         self.terminal
@@ -140,6 +151,29 @@ fn a_crash_at_80_by_24() {
     );
     rig.app.on_event(0, Event::Status(Status::Down { fault, redial_in: None }));
     insta::assert_snapshot!(rig.press("j").picture());
+}
+
+#[test]
+fn an_update_is_compared_with_the_same_resource_of_a_template() {
+    let mut rig = Rig::demo((120, 40));
+    let says = |text| json!({"contents": [{"uri": "demo://greeting/", "text": text}]}).to_json();
+    for (keys, text) in [("3 end enter a esc s", "for-a"), ("enter ctrl+u b esc s", "for-b")] {
+        rig.answer = says(text);
+        let picture = rig.press(keys).settle().picture();
+        assert!(picture.contains(&format!("│ {text}")) && !picture.contains("since the result before"), "{picture}");
+    }
+    rig.answer = says("new-a");
+    rig.app.on_event(0, Event::ResourceUpdated("demo://greeting/a".into()));
+    let picture = rig.press("5").settle().picture();
+    assert!(picture.contains("for-a") && picture.contains("new-a") && !picture.contains("for-b"), "{picture}");
+}
+
+#[test]
+fn a_batch_is_named_by_its_parts() {
+    let mut rig = Rig::demo((120, 40));
+    rig.log(Channel::Received, r#"[{"jsonrpc":"2.0","id":"p","method":"ping"},{"jsonrpc":"2.0","id":7,"result":{}}]"#);
+    let picture = rig.press("6").picture();
+    assert!(picture.contains("batch of 2") && picture.contains("ping, result #7"), "{picture}");
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl App {
     /// Sends a workspace's last call again, unasked, to show what has changed.
     pub(super) fn run_again(&mut self, index: usize, key: &ItemKey, call: Option<Call>) {
         let Some(workspace) = self.servers[index].workspaces.get(key) else { return };
-        let last = workspace.runs.back();
+        let last = workspace.runs.iter().rfind(|run| call.as_ref().is_none_or(|call| run.has_subject_of(call)));
         let Some(call) = call.or_else(|| Some(last?.call.clone())) else { return };
         let run = Run { compares: true, ..Run::new(call, last.map(|last| last.arguments.clone()).unwrap_or_default()) };
         self.start(index, workspace.item.clone(), run);
@@ -153,14 +153,15 @@ impl App {
         if workspace.form.breaks_schema() || workspace.form.is_wanting() {
             return self.context.say("fill in the template's variables first");
         }
-        let call = workspace.call_with(&workspace.form.draft().cloned().unwrap_or_default());
-        let (key, uri) = (ItemKey::of(&workspace.item), call.params.get("uri").text().into_owned());
+        let (item, arguments) = (workspace.item.clone(), workspace.form.draft().cloned().unwrap_or_default());
+        let call = workspace.call_with(&arguments);
+        let (key, uri) = (ItemKey::of(&item), call.params.get("uri").text().into_owned());
         let Some(server) = self.server_mut() else { return };
         let subscribes = server.subscriptions.remove(&uri).is_none();
         if subscribes && !server.is_recorded {
-            server.subscriptions.insert(uri.clone(), Subscription { key: key.clone(), is_stale: false });
+            server.subscriptions.insert(uri.clone(), Subscription { key, is_stale: false });
             // An update shows as a difference, which needs something to differ from.
-            self.run_again(self.current, &key, Some(call));
+            self.start(self.current, item, Run::new(call, arguments));
         } else {
             self.context.say(format!("unsubscribed from {uri}"));
         }
@@ -177,11 +178,8 @@ impl App {
             .filter(|(_, subscription)| subscription.is_stale && is_idle(&subscription.key));
         let due: Vec<_> = due
             .map(|(uri, subscription)| {
-                (
-                    uri.clone(),
-                    std::mem::replace(subscription, Subscription { key: subscription.key.clone(), is_stale: false })
-                        .key,
-                )
+                subscription.is_stale = false;
+                (uri.clone(), subscription.key.clone())
             })
             .collect();
         for (uri, key) in due {
