@@ -4,6 +4,7 @@
 //! output, and then a line of [`END`] and the problem as a JSON string, or null.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::mpsc;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -82,28 +83,39 @@ impl Pipes {
     }
 }
 
-/// The far end. It returns as soon as stdin closes, so that a filter that never ends does not outlive its owner.
+/// A filter and its input.
+type Job = (String, Vec<u8>);
+
+/// The far end. It exits as soon as stdin closes, so that a filter that never ends does not outlive its owner.
 pub fn work() -> io::Result<()> {
-    let (sender, jobs) = std::sync::mpsc::channel::<(String, Vec<u8>)>();
-    std::thread::Builder::new().stack_size(STACK).spawn(move || {
-        let (mut stdout, mut last) = (io::BufWriter::with_capacity(1 << 16, io::stdout().lock()), None);
-        jobs.into_iter().try_for_each(|(code, input)| {
-            let kept = last.take().filter(|(known, _)| *known == code).map(|(_, filter)| filter);
-            let filter = kept.map_or_else(|| Filter::new(&code), Ok);
-            let ran = filter.and_then(|filter| {
-                let input = Json::parse(&input).map_err(|error| error.to_string())?;
-                last.insert((code, filter)).1.run(input, |output| writeln!(stdout, "{output}").is_ok())
-            });
-            let problem = ran.err().map_or("null".into(), |problem| problem.to_json().to_string());
-            writeln!(stdout, "{}{problem}", char::from(END)).and_then(|()| stdout.flush())
-        })
-    })?;
+    let (sender, jobs) = mpsc::channel();
+    std::thread::spawn(move || std::process::exit(read_jobs(&sender).is_err().into()));
+    let answering = std::thread::Builder::new().stack_size(STACK).spawn(move || answer(&jobs))?;
+    answering.join().map_err(|_| io::Error::other("the filter crashed"))?
+}
+
+fn read_jobs(jobs: &mpsc::Sender<Job>) -> io::Result<()> {
     let mut stdin = io::stdin().lock();
     while let Some(head) = stdin.by_ref().lines().next().transpose()? {
         let [code, size] = Json::parse(head.as_bytes()).unwrap_or_default().pick(["filter", "size"]);
         let mut input = Vec::new();
         stdin.by_ref().take(size.as_i64().unwrap_or_default().unsigned_abs()).read_to_end(&mut input)?;
-        let _ = sender.send((code.text().into(), input));
+        let _ = jobs.send((code.text().into(), input));
+    }
+    Ok(())
+}
+
+fn answer(jobs: &mpsc::Receiver<Job>) -> io::Result<()> {
+    let (mut stdout, mut last) = (io::BufWriter::with_capacity(1 << 16, io::stdout().lock()), None);
+    for (code, input) in jobs {
+        let kept = last.take().filter(|(known, _)| *known == code).map(|(_, filter)| filter);
+        let ran = kept.map_or_else(|| Filter::new(&code), Ok).and_then(|filter| {
+            let input = Json::parse(&input).map_err(|error| error.to_string())?;
+            last.insert((code, filter)).1.run(input, |output| writeln!(stdout, "{output}").is_ok())
+        });
+        let problem = ran.err().map_or("null".into(), |problem| problem.to_json().to_string());
+        writeln!(stdout, "{}{problem}", char::from(END))?;
+        stdout.flush()?;
     }
     Ok(())
 }
