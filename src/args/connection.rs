@@ -140,9 +140,7 @@ pub enum Choice {
 
 impl Server {
     pub fn demo() -> Self {
-        let program =
-            std::env::current_exe().map_or_else(|_| "mcp-tui".into(), |path| path.to_string_lossy().into_owned());
-        Self { name: Some("demo".into()), target: Target::Command(Launch::new(&[program, "serve".into()])) }
+        Self { name: Some("demo".into()), target: Target::Command(Launch::of_own("serve")) }
     }
 
     pub fn is_demo(&self) -> bool {

@@ -7,7 +7,6 @@ use super::{Arguments, Exit, Failure};
 use crate::form::Spec;
 use crate::form::arguments::{Given, assign};
 use crate::json::{self, Json, JsonBuf, object};
-
 use crate::store::FileError;
 use crate::text;
 

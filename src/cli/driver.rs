@@ -184,7 +184,7 @@ impl Driver {
                 }
                 Event::Status(Status::Down { fault, redial_in: Some(wait) }) => self.warn(&format!(
                     "{}; redialling in {}",
-                    fault.to_string().lines().next().unwrap_or_default(),
+                    text::first_line(&fault.to_string()),
                     text::duration(wait)
                 )),
                 Event::Status(Status::Down { fault, .. }) => return Err(fault.into()),

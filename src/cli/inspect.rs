@@ -42,7 +42,7 @@ fn as_one_object(kind: ListKind, listing: &Listing) -> JsonBuf {
 
 fn row(item: &Item) -> Vec<String> {
     const MAX_ARGUMENTS: usize = 40;
-    let description = item.description().trim_start().lines().next().unwrap_or_default().to_owned();
+    let description = crate::text::first_line(item.description().trim_start()).to_owned();
     let description = item.fault.as_ref().map_or_else(|| description.clone(), |fault| format!("⚠ {fault}"));
     if matches!(item.kind, ListKind::Resources | ListKind::Templates) {
         return vec![item.id.clone(), item.name.clone(), item.json.get("mimeType").text().into(), description];

@@ -22,7 +22,7 @@ pub(super) fn write(path: &Path, suite_name: &str, cases: &[Case]) -> Done {
         let said = text::visible_lines(&remarks.join("\n"));
         let mut status =
             if *failed { TestCaseStatus::non_success(NonSuccessKind::Failure) } else { TestCaseStatus::success() };
-        status.set_message(said.lines().next().unwrap_or_default()).set_description(&*said);
+        status.set_message(crate::text::first_line(&said)).set_description(&*said);
         let mut case = TestCase::new(&*text::visible(name), status);
         case.set_classname(suite_name).set_time(*elapsed);
         if !failed && !said.is_empty() {

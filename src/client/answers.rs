@@ -149,9 +149,7 @@ impl Drop for Waiting<'_> {
 
 async fn run_sampling_command(words: &[String], params: &JsonBuf) -> Result<JsonBuf, String> {
     let launch = Launch::new(words);
-    let output = filter_through(&launch, format!("{params}\n").as_bytes())
-        .await
-        .map_err(|(how, said)| format!("{how} {said}"))?;
+    let output = filter_through(&launch, format!("{params}\n").as_bytes()).await?;
     let output = text::decode(&output).map_err(|error| format!("its output is unusable: {error}"))?;
     let parsed = Json::parse(output.as_bytes()).unwrap_or_default();
     let content = parsed.get("content");

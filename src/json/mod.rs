@@ -46,6 +46,11 @@ pub fn spellings(text: &str) -> Vec<String> {
     spellings
 }
 
+/// Finds what a person searches for, in either case and in any of its spellings.
+pub fn finder(text: &str) -> Result<aho_corasick::AhoCorasick, aho_corasick::BuildError> {
+    aho_corasick::AhoCorasick::builder().ascii_case_insensitive(true).build(spellings(text))
+}
+
 /// One step of a JSON Pointer.
 pub fn pointer_step(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))

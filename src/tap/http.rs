@@ -170,6 +170,7 @@ impl BodyCopy {
         self.awaits_answer &= !entry.message().is_response();
         self.relay.scribe.entry(entry);
     }
+
     fn take(&mut self, piece: &Bytes) {
         let Some(decoder) = &mut self.events else {
             return self.body.extend_from_slice(&piece[..piece.len().min(MAX_MESSAGE - self.body.len())]);

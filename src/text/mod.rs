@@ -53,6 +53,10 @@ pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+pub fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
+}
+
 /// The words of a command that a person typed in one piece.
 pub fn command_words(line: &str) -> Result<Vec<String>, String> {
     // On Windows a backslash is a path's, not an escape.

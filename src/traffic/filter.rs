@@ -98,12 +98,7 @@ impl Term {
             "ms>" => Self::Slower(millis(&value)?),
             "ms<" => Self::Faster(millis(&value)?),
             _ if word.is_empty() => return Err("- needs a term".into()),
-            _ => {
-                let finder = AhoCorasick::builder()
-                    .ascii_case_insensitive(true)
-                    .build(crate::json::spellings(word.trim_matches('"')));
-                Self::Word(finder.map_err(|error| error.to_string())?)
-            }
+            _ => Self::Word(crate::json::finder(word.trim_matches('"')).map_err(|error| error.to_string())?),
         })
     }
 

@@ -77,9 +77,8 @@ pub fn describe_exit(status: ExitStatus) -> String {
 }
 
 /// Feeds `input` to a command, and gives its output. The error is how it ended and what it said on stderr.
-pub async fn filter_through(launch: &Launch, input: &[u8]) -> Result<Vec<u8>, (String, String)> {
-    let (mut process, mut stdin, stdout, stderr) =
-        Process::spawn(launch).map_err(|fault| (fault.to_string(), String::new()))?;
+pub async fn filter_through(launch: &Launch, input: &[u8]) -> Result<Vec<u8>, String> {
+    let (mut process, mut stdin, stdout, stderr) = Process::spawn(launch).map_err(|fault| fault.to_string())?;
     let (mut output, mut errors) = (Vec::new(), Vec::new());
     // A command need not read its input, and one that writes past the limit finds its pipe closed.
     let feed = async move { stdin.write_all(input).await };
@@ -92,7 +91,7 @@ pub async fn filter_through(launch: &Launch, input: &[u8]) -> Result<Vec<u8>, (S
         Ok(status) => format!("it {}", describe_exit(status)),
         Err(error) => error.to_string(),
     };
-    Err((how, String::from_utf8_lossy(&errors).trim().to_owned()))
+    Err(format!("{how} {}", String::from_utf8_lossy(&errors).trim()))
 }
 
 /// The process groups that are alive, for [`kill_all`].

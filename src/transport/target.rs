@@ -71,6 +71,13 @@ impl Launch {
         Self { program, args, ..Self::default() }
     }
 
+    /// This very program, with one of its subcommands.
+    pub fn of_own(subcommand: &str) -> Self {
+        let program =
+            std::env::current_exe().map_or_else(|_| "mcp-tui".into(), |path| path.to_string_lossy().into_owned());
+        Self::new(&[program, subcommand.into()])
+    }
+
     pub fn words(&self) -> Vec<&str> {
         std::iter::once(&self.program).chain(&self.args).map(String::as_str).collect()
     }

@@ -138,7 +138,7 @@ impl ListPane {
             }
             Err(error) => {
                 let cause = error.to_string();
-                part.problem = Some(format!("{} failed: {}", kind.method(), cause.lines().next().unwrap_or_default()));
+                part.problem = Some(format!("{} failed: {}", kind.method(), crate::text::first_line(&cause)));
             }
         }
         self.rebuild();

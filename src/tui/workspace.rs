@@ -139,8 +139,8 @@ impl Workspace {
     pub fn finish(&mut self, id: CallId, outcome: Outcome, elapsed: Duration) {
         let Some(index) = self.runs.iter().rposition(|run| run.id == id) else { return };
         let now = &self.runs[index];
-        let earlier = self.runs.range(..index).rev().filter(|run| now.compares && run.has_subject_of(&now.call));
-        let before = earlier.filter_map(Run::answer).next();
+        let mut earlier = self.runs.range(..index).rev().filter(|run| now.compares && run.has_subject_of(&now.call));
+        let before = earlier.find_map(Run::answer);
         let run = &mut self.runs[index];
         (run.ended, run.failed) = (
             Some((outcome.clone(), elapsed)),
@@ -198,12 +198,12 @@ impl Run {
         }
     }
 
-    /// What the server answered: its result, or its error.
     /// A template's runs may have read different resources, which are not to be compared.
     pub fn has_subject_of(&self, call: &Call) -> bool {
         self.call.params.get("uri").text() == call.params.get("uri").text()
     }
 
+    /// What the server answered: its result, or its error.
     pub fn answer(&self) -> Option<JsonBuf> {
         match &self.ended.as_ref()?.0 {
             Ok(result) => Some(result.clone()),

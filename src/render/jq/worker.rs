@@ -67,9 +67,8 @@ impl Worker {
 
 impl Pipes {
     fn open() -> Result<Self, String> {
-        let program = std::env::current_exe().map_err(|error| error.to_string())?;
-        let launch = Launch::new(&[program.to_string_lossy().into_owned(), "jq".into()]);
-        let (process, jobs, answers, complaints) = Process::spawn(&launch).map_err(|fault| fault.to_string())?;
+        let (process, jobs, answers, complaints) =
+            Process::spawn(&Launch::of_own("jq")).map_err(|fault| fault.to_string())?;
         Ok(Self { process, jobs, answers: BufReader::with_capacity(1 << 16, answers), complaints })
     }
 

@@ -188,10 +188,11 @@ impl App {
     }
 
     /// Sends a request whose outcome has no workspace to show in.
-    pub(super) fn errand(&mut self, call: Call, then: impl FnOnce(&mut Self, (Outcome, Duration)) + 'static) {
+    pub(super) fn errand(&mut self, call: Call, then: impl FnOnce(&mut Self, (Outcome, Duration)) + 'static) -> CallId {
         self.last_call += 1;
         self.errands.insert(self.last_call, Box::new(then));
         self.command(Command::Call(self.last_call, call));
+        self.last_call
     }
 
     pub(super) fn ping(&mut self) {

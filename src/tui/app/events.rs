@@ -12,13 +12,12 @@ use crate::render::theme;
 use crate::store::recent;
 use crate::text;
 use crate::traffic::{Channel, ConnectionId, Happening, MASK};
-use crate::tui::viewer::Source;
-use crate::tui::widgets::span;
-
 use crate::tui::effect::Effect;
 use crate::tui::layout::Pane;
 use crate::tui::list::ItemKey;
 use crate::tui::server::ServerState;
+use crate::tui::viewer::Source;
+use crate::tui::widgets::span;
 use crate::tui::workspace::Run;
 
 impl App {
@@ -126,7 +125,7 @@ impl App {
         if let (Status::Down { fault, .. }, false) = (&server.status, server.is_recorded)
             && (index != self.current || matches!(self.focus, Pane::Result | Pane::Log | Pane::Frame))
         {
-            self.context.warn(format!("{}: {}", server.name(), fault.to_string().lines().next().unwrap_or_default()));
+            self.context.warn(format!("{}: {}", server.name(), text::first_line(&fault.to_string())));
         }
         let is_ready = server.ready().is_some() && !server.is_recorded;
         self.drop_dialogs(|dialog| dialog.login == Some(id));

@@ -95,9 +95,9 @@ impl App {
             self.errands.remove(&outdated);
         }
         let Some(request) = request else { return };
-        self.completing = Some((self.last_call + 1, request.clone()));
-        self.errand(request.clone(), move |app, (outcome, _)| {
-            if app.completion_request() == Some(request) {
+        let asked = request.clone();
+        let id = self.errand(request.clone(), move |app, (outcome, _)| {
+            if app.completion_request() == Some(asked) {
                 let values = outcome
                     .unwrap_or_default()
                     .get("completion")
@@ -110,6 +110,7 @@ impl App {
                 }
             }
         });
+        self.completing = Some((id, request));
     }
 
     pub(super) fn choose_completion(&mut self) {

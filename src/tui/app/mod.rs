@@ -125,11 +125,13 @@ impl App {
         }
     }
 
-    /// Connects to one more server, and turns to it.
+    fn index_of_live(&self, server: &Server) -> Option<usize> {
+        self.servers.iter().position(|open| !open.is_recorded && open.server.target == server.target)
+    }
+
+    /// Turns to a server, and connects to it unless it is open already.
     pub fn connect(&mut self, mut server: Server) {
-        if let Some(open) =
-            self.servers.iter().position(|open| !open.is_recorded && open.server.target == server.target)
-        {
+        if let Some(open) = self.index_of_live(&server) {
             return self.turn_to(open);
         }
         let is_taken = |name: &&mut String| self.servers.iter().any(|open| open.name() == **name);

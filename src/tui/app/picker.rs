@@ -152,19 +152,16 @@ impl App {
             [plain(verb), span(server.target.to_string(), theme().warning.bold()), quiet(folder), quiet(lacks)]
                 .map(Into::into),
         );
-        let same = self.servers.iter().position(|other| !other.is_recorded && other.server.target == server.target);
+        let is_open = self.index_of_live(&server).is_some();
         let load = move |app: &mut Self| {
-            match same {
-                Some(index) => app.turn_to(index),
-                None => app.connect(server.clone()),
-            }
+            app.connect(server.clone());
             app.servers[app.current].item(item.kind, &item.id);
             app.servers[app.current].workspace_of(item.clone());
             app.focus = Pane::List(0);
             app.go_to(app.current, &ItemKey::of(&item));
             app.load_arguments(&arguments);
         };
-        if same.is_some() { load(self) } else { self.open_dialog(Dialog::confirm("Connect", text, load)) }
+        if is_open { load(self) } else { self.open_dialog(Dialog::confirm("Connect", text, load)) }
     }
 }
 

@@ -12,7 +12,6 @@ use bytes::Bytes;
 use ratatui::Frame;
 use ratatui::layout::{Rect, Size};
 use ratatui::text::Span;
-
 use ratatui_image::sliced::SlicedImage;
 pub use source::Source;
 
@@ -193,11 +192,7 @@ impl Viewer {
 
     /// Marks the matches of `text` and goes to the nearest. False if it is known that there is none.
     pub fn search(&mut self, text: &str, is_final: bool) -> bool {
-        let finder = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .build(crate::json::spellings(text))
-            .ok()
-            .filter(|_| !text.is_empty());
+        let finder = crate::json::finder(text).ok().filter(|_| !text.is_empty());
         self.search = finder.map(|finder| (text.to_owned(), finder));
         let size: usize = self.blocks().unwrap_or_default().iter().map(|block| block.bytes.len()).sum();
         (!is_final && size > MAX_LIVE_SEARCH) || self.find(true, true)

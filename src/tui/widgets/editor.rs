@@ -5,7 +5,6 @@ use tui_textarea::{CursorMove, TextArea};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::text;
-
 use crate::tui::keys::{Action, Key};
 
 /// How many characters on each side of the cursor are laid out.
