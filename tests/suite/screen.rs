@@ -125,17 +125,10 @@ fn a_nested_call_needs_no_json() {
         .press(" Oslo\t\t Rome")
         .press("\x1b[A\x1b[1;2A")
         .see(r#"{"stops":[{"city":"Rome","nights":2},{"city":"Oslo""#);
-    screen
-        .press(&DOWN.repeat(8))
-        .press("b")
-        .press("\t\t80")
-        .see("bike")
-        .press(ENTER)
-        .see(r#""nights": 4"#)
-        .press(&ctrl('y'));
+    screen.press(&DOWN.repeat(8)).press("b").press("\t\t80").see("bike").press(ENTER).see(r#""nights": 4"#);
     let stops = r#"'stops:=[{"city":"Rome","nights":2},{"city":"Oslo","nights":2}]'"#;
     assert_eq!(
-        screen.clipboard(),
+        screen.copied_by(&ctrl('y')),
         format!(r#"mcp-tui call plan_trip {stops} 'travel:={{"by":"bike","km_per_day":80}}' --demo"#)
     );
 }
@@ -233,9 +226,8 @@ fn a_result_can_be_folded_searched_filtered_copied_and_written() {
         .press("5-")
         .see("[ 2 items ]")
         .press("/bob\r")
-        .see(".rows[1].name")
-        .press("y");
-    assert_eq!(screen.clipboard(), "bob");
+        .see(".rows[1].name");
+    assert_eq!(screen.copied_by("y"), "bob");
     screen.press("|.rows[].name | ascii_upcase").see(r#""BOB""#).press(" | until(false; .)").press(ESC).lose("BOB");
     screen.press("w").press(&ctrl('u')).press("taken.json\r").see("Replace it?").press("n").lose("Replace it?");
     assert_eq!(home.read("taken.json"), "mine");

@@ -183,12 +183,12 @@ fn planted_secrets_never_reach_the_screen_or_the_clipboard_unless_revealed() {
     let (home, mock) = (Home::new(), guarded(Arc::default()));
     let line = format!("{}/mcp?token=planted-in-url -H 'X-Api-Key: planted-in-header' --record r.jsonl", mock.origin);
     let mut screen = Terminal::start(&home, &words(&line));
-    screen.see("✓ identify this client").see("○ authorize in the browser").press(&ctrl('y'));
-    let redirect = redirect_for(&screen.clipboard());
-    screen.paste(&redirect).press(ENTER).see("4 t").press("\r\r").see("│ called").press(&ctrl('y'));
-    assert!(screen.clipboard().contains("X-Api-Key: [masked]"));
-    screen.press(ESC).press("6/is:http tools/call\rz").see("Log 1 of").press("Y");
-    assert!(screen.clipboard().contains("'authorization: Bearer [masked]'"));
+    screen.see("✓ identify this client").see("○ authorize in the browser").see("ctrl+y copies it");
+    let redirect = redirect_for(&screen.copied_by(&ctrl('y')));
+    screen.paste(&redirect).press(ENTER).see("4 t").press("\r\r").see("│ called");
+    assert!(screen.copied_by(&ctrl('y')).contains("X-Api-Key: [masked]"));
+    screen.press(ESC).press("6/is:http tools/call\rz").see("Log 1 of");
+    assert!(screen.copied_by("Y").contains("'authorization: Bearer [masked]'"));
     screen.press(ESC).press("g");
     for _ in 0..30 {
         screen.press(ENTER).see("entry").press(ESC).see("Log").press("j");
@@ -200,8 +200,8 @@ fn planted_secrets_never_reach_the_screen_or_the_clipboard_unless_revealed() {
         &home,
         &with_script("-e MY_TOKEN=planted-in-variable", &json!({"tools/call": [{"variable": "MY_TOKEN"}]})),
     );
-    screen.see("▸ echo").press("\r\r").see("│ [masked]").press(&ctrl('y'));
-    assert!(screen.clipboard().contains("MY_TOKEN=[masked]") && !screen.raw().contains("planted"));
+    screen.see("▸ echo").press("\r\r").see("│ [masked]");
+    assert!(screen.copied_by(&ctrl('y')).contains("MY_TOKEN=[masked]") && !screen.raw().contains("planted"));
 }
 
 #[test]

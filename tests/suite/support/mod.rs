@@ -51,6 +51,7 @@ pub fn words(line: &str) -> Vec<String> {
     shell_words::split(line).unwrap()
 }
 
+#[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {

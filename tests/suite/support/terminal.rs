@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use super::{BINARY, Home, PATIENCE, eventually};
@@ -100,12 +101,18 @@ impl Terminal {
         self.until(&format!("the end of {text}"), |screen| !screen.contains(text))
     }
 
-    /// What was last copied by OSC 52.
-    pub fn clipboard(&mut self) -> String {
-        self.see("copied");
-        let raw = self.raw();
-        let encoded = raw.rsplit("\x1b]52;c;").next().unwrap().split(['\x1b', '\x07']).next().unwrap();
-        String::from_utf8(base64::Engine::decode(&base64::engine::general_purpose::STANDARD, encoded).unwrap()).unwrap()
+    /// Presses a key and gives what it copies by OSC 52. The notice alone could be that of an earlier copy.
+    #[track_caller]
+    pub fn copied_by(&mut self, key: &str) -> String {
+        let earlier = self.copies().len();
+        self.press(key);
+        eventually("the copy", || self.copies().len() > earlier);
+        self.see("copied").copies().remove(earlier)
+    }
+
+    fn copies(&self) -> Vec<String> {
+        let decode = |encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap()).unwrap();
+        self.raw().split("\x1b]52;c;").skip(1).filter_map(|rest| Some(decode(rest.split_once('\x1b')?.0))).collect()
     }
 
     /// Waits for the exit, checks that the terminal is as it was found, and gives the exit code.
