@@ -179,6 +179,7 @@ fn request_initialize(peer: &Arc<Peer>, revision: Revision) -> Pending {
 
 fn accept(peer: &Peer, answer: Outcome) -> Result<ServerInfo, Fault> {
     let result = answer.map_err(|error| match error {
+        CallError::Transport(Fault::StreamCut) => hung_up(peer),
         CallError::Transport(fault) => fault,
         refusal => Fault::Refused(format!("the server refused {}: {refusal}", method::INITIALIZE)),
     })?;
@@ -196,4 +197,11 @@ fn accept(peer: &Peer, answer: Outcome) -> Result<ServerInfo, Fault> {
     peer.speak(Some(revision));
     peer.notify(method::INITIALIZED, JsonBuf::default());
     Ok(ServerInfo { revision, result })
+}
+
+/// A handshake has no outcome to be in doubt about. Hanging up is what most TLS servers make of plain HTTP.
+fn hung_up(peer: &Peer) -> Fault {
+    let is_plain = peer.context.target.remote().is_some_and(|remote| remote.http_url().scheme() == "http");
+    let advice = if is_plain { "\nif this port speaks TLS, begin the URL with https:// or wss://" } else { "" };
+    Fault::Unreachable(format!("the server hung up before it answered {}{advice}", method::INITIALIZE))
 }

@@ -113,6 +113,16 @@ fn what_is_no_mcp_server_is_named_for_what_it_is() {
 }
 
 #[test]
+fn a_port_that_hangs_up_on_plain_http_is_suspected_of_tls() {
+    let socket = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = socket.local_addr().unwrap();
+    std::thread::spawn(move || socket.incoming().for_each(|peer| drop(peer.unwrap().peek(&mut [0]))));
+    for scheme in ["http", "ws"] {
+        Home::new().run(&format!("info --url {scheme}://{address}")).fails(4, "hung up").says("https://");
+    }
+}
+
+#[test]
 fn the_demo_refuses_a_foreign_origin_or_host() {
     let home = Home::new();
     let (_server, url) = home.listen("serve --http 127.0.0.1:0");
