@@ -3,19 +3,18 @@
 mod definition;
 mod dialect;
 pub mod env_file;
+pub mod own_servers;
 mod places;
 mod settings;
 mod variables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use definition::{Definition, Input};
 pub use settings::{Images, Settings};
 
-use crate::json::{self, JsonBuf, Object, object};
-use crate::store::{self, FileError, Folders};
+use crate::store::{FileError, Folders};
 use crate::text;
-use crate::transport::Target;
 
 /// The servers of some config files, and what is wrong with those files.
 #[derive(Clone, Debug, Default)]
@@ -67,33 +66,4 @@ impl Found {
         let lines = candidates.iter().map(|server| format!("\n  {}  ({})", server.name, server.source()));
         Err(problem + &lines.chain(self.problems.iter().map(|problem| format!("\n{problem}"))).collect::<String>())
     }
-}
-
-/// mcp-tui's own `mcpServers` file.
-pub fn own_servers_file(folders: &Folders) -> PathBuf {
-    folders.config.join("servers.json")
-}
-
-/// Adds a server to mcp-tui's own file.
-pub fn save_server(folders: &Folders, name: &str, target: &Target, replaces: bool) -> Result<(), FileError> {
-    let (path, _guard) = (own_servers_file(folders), store::lock(folders, "servers")?);
-    // Rewriting a file with comments would lose them, so only plain JSON is rewritten.
-    let file = store::read_optional(&path)?
-        .map(JsonBuf::parse)
-        .transpose()
-        .map_err(|error| FileError::writing(&path, error))?
-        .unwrap_or_default();
-    if !replaces && file.get("mcpServers").get(name).exists() {
-        return Err(FileError::writing(&path, format!("{name} is taken; rename it, or set replace")));
-    }
-    let pairs = |pairs: &[(String, String)]| (!pairs.is_empty()).then(|| pairs.iter().cloned().collect::<Object>());
-    let entry = match target {
-        Target::Command(launch) => object! {
-            "command" => launch.program, "args" => launch.args, "env" => pairs(&launch.env), "cwd" => launch.folder().to_string_lossy(),
-        },
-        Target::Remote(remote) => object! { "url" => remote.url.as_str(), "headers" => pairs(&remote.headers) },
-    };
-    let servers = Object::copy(file.get("mcpServers"), &[name]).with(name, entry);
-    let file = json::Encode::to_json(&Object::copy(file.view(), &["mcpServers"]).with("mcpServers", servers));
-    store::replace(&path, (json::pretty(file.view()) + "\n").as_bytes())
 }

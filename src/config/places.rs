@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
+use super::own_servers;
 use crate::store::Folders;
 
 /// Each client's files: those of the current folder first, then the user's.
@@ -30,7 +31,7 @@ pub(super) fn usual(folders: &Folders) -> Vec<(&'static str, PathBuf)> {
         ("Zed", here.join(".zed/settings.json")),
         ("Gemini CLI", here.join(".gemini/settings.json")),
         ("Codex", here.join(".codex/config.toml")),
-        ("mcp-tui", super::own_servers_file(folders)),
+        (own_servers::CLIENT, own_servers::path(folders)),
         ("Claude Desktop", applications.join("Claude/claude_desktop_config.json")),
         ("Claude Code", moved("CLAUDE_CONFIG_DIR", home.clone()).join(".claude.json")),
         ("Cursor", home.join(".cursor/mcp.json")),

@@ -13,14 +13,25 @@ pub fn load(folders: &Folders) -> Result<Vec<JsonBuf>, FileError> {
 }
 
 pub fn add(folders: &Folders, target: JsonBuf) -> Result<(), FileError> {
+    rewrite(folders, |targets| {
+        targets.retain(|other| *other != target);
+        targets.insert(0, target);
+        targets.truncate(KEPT);
+    })
+}
+
+pub fn forget(folders: &Folders, target: &JsonBuf) -> Result<(), FileError> {
+    rewrite(folders, |targets| targets.retain(|other| other != target))
+}
+
+fn rewrite(folders: &Folders, change: impl FnOnce(&mut Vec<JsonBuf>)) -> Result<(), FileError> {
     let _guard = lock(folders, "recent")?;
-    let mut targets = load(folders)?;
-    if targets.first() == Some(&target) {
+    let before = load(folders)?;
+    let mut targets = before.clone();
+    change(&mut targets);
+    if targets == before {
         return Ok(());
     }
-    targets.retain(|other| *other != target);
-    targets.insert(0, target);
-    targets.truncate(KEPT);
     replace(&path(folders), json::pretty(object! { "version" => 1, "targets" => targets }.view()).as_bytes())
 }
 

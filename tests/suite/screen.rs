@@ -363,6 +363,28 @@ fn the_picker_starts_nothing_unchosen_and_servers_stay_apart() {
 }
 
 #[test]
+fn the_picker_forgets_what_is_its_own_and_nothing_else() {
+    let (home, own) = (Home::new(), ".config/mcp-tui/servers.json");
+    let foreign = json!({"mcpServers": {"theirs": {"command": "a"}}}).to_string();
+    home.write(".mcp.json", &foreign);
+    home.write(own, r#"{"note": 1.50, "mcpServers": {"stale": {"command": "b"}, "kept": {"command": "c"}}}"#);
+    home.write(".local/state/mcp-tui/recent.json", r#"{"version": 1, "targets": [{"command": ["lately"]}]}"#);
+    let mut screen = Terminal::start(&home, &[]);
+    screen.see("▸ theirs").press(&ctrl('d')).press(DOWN).see("^d forget");
+    screen.press(&ctrl('d')).see("Remove stale").press("n").lose("Remove stale").see("▸ stale");
+    screen.press(&ctrl('d')).press("y").see("forgot stale").see("5 of 5");
+    screen.press("lately").press(&ctrl('d')).see("forgot lately").see("4 of 4");
+    let left = home.read(own).replace([' ', '\n'], "");
+    assert_eq!(left, r#"{"note":1.50,"mcpServers":{"kept":{"command":"c"}}}"#);
+    assert_eq!(home.read(".mcp.json"), foreign);
+
+    let commented = format!("// mine\n{left}");
+    home.write(own, &commented);
+    screen.press("kept").press(&ctrl('d')).press("y").see("not plain JSON");
+    assert_eq!(home.read(own), commented);
+}
+
+#[test]
 fn settings_change_keys_and_a_conflict_is_named_at_the_start() {
     let home = Home::new();
     home.write(

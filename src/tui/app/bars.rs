@@ -140,6 +140,7 @@ impl App {
             }
             Action::Pin | Action::SaveCall => workspace.is_some_and(|workspace| !workspace.runs.is_empty() && in_list),
             Action::Findings | Action::Timeline => in_list,
+            Action::Forget => matches!(self.overlays.last(), Some(Overlay::Menu(menu)) if menu.forgetter().is_some()),
             Action::Yes => form.is_none(),
             Action::No => form.is_none() || dialog.is_some_and(|dialog| dialog.question.is_some()),
             Action::Subscribe => {

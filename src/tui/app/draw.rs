@@ -42,8 +42,10 @@ impl App {
         }
         self.draw_log(frame);
         self.draw_footer(frame);
-        for overlay in &self.overlays {
+        for (overlay, depth) in self.overlays.iter().zip(1..) {
             match overlay {
+                // It would seem to have the focus, and would keep the cursor.
+                Overlay::Menu(_) if depth < self.overlays.len() => {}
                 Overlay::Menu(menu) => menu.draw(frame, self.areas.body, &self.context),
                 Overlay::Prompt(prompt) => prompt.draw(frame, self.areas.footer, &self.context),
                 Overlay::Dialog(dialog) => dialog.draw(frame, &self.context),

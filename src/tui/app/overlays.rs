@@ -104,6 +104,7 @@ impl App {
             | (Overlay::Menu(_) | Overlay::Prompt(_), Action::Cancel) => self.close_overlay(),
             (Overlay::Menu(menu), Action::Choose) if menu.toggles => self.close_overlay(),
             (Overlay::Menu(_) | Overlay::Prompt(_), Action::Choose) => self.choose(),
+            (Overlay::Menu(menu), Action::Forget) if let Some(forget) = menu.forgetter() => forget(self),
             (Overlay::Prompt(prompt), Action::NextEntry) if prompt.is_path => prompt.complete_path(),
             (Overlay::Prompt(prompt), Action::NextEntry) if !prompt.is_live => self.choose(),
             (Overlay::Menu(menu), Action::NextEntry | Action::PreviousEntry) => {

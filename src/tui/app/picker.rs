@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::App;
 use crate::args::Server;
-use crate::config::{self, Definition, Found};
+use crate::config::{self, Definition, Found, own_servers};
 use crate::form::Form;
 use crate::json::{self, Json, JsonBuf, Object, object};
 use crate::protocol::Item;
 use crate::render::theme;
-use crate::store::recent;
+use crate::store::{FileError, Folders, recent};
 use crate::text;
 use crate::traffic::MASK;
 use crate::transport::{Launch, Remote, Target};
@@ -42,16 +42,7 @@ impl App {
                 .iter()
                 .chain(recent.as_ref().err())
                 .map(|problem| Entry::new("⚠ unreadable", problem.to_string(), |app| app.pick_server(None)));
-            let recent = recent.iter().flatten().filter_map(|facts| Target::from_facts(facts.view())).map(|target| {
-                let folder = if let Target::Command(launch) = &target {
-                    format!("  (in {})", text::path(&launch.folder()))
-                } else {
-                    String::new()
-                };
-                Entry::new(text::clip(&target.label(), 32), format!("recent · {target}{folder}"), move |app| {
-                    app.connect_adjusted(Server { name: None, target: target.clone() })
-                })
-            });
+            let recent = recent.iter().flatten().cloned().filter_map(recent_entry);
             let own = [
                 Entry::new("demo", "the built-in demo server", |app| app.connect(Server::demo())),
                 Entry::new("new server", "enter a command or a URL", Self::enter_server),
@@ -62,6 +53,26 @@ impl App {
                 menu.extend(entries);
             }
         });
+    }
+
+    /// Takes an entry out of its file, and offers what is left.
+    fn forget(&mut self, label: &str, remove: impl FnOnce(&Folders) -> Result<(), FileError>) {
+        if let Err(error) = remove(&self.setup.options.folders) {
+            return self.context.warn(error.to_string());
+        }
+        self.overlays.pop();
+        self.pick_server(None);
+        self.context.say(format!("forgot {label}"));
+    }
+
+    fn offer_to_forget(&mut self, definition: Definition) {
+        let text = Source::lines([
+            plain(format!("Remove {} from {}?", definition.name, text::path(&definition.file))).into(),
+            quiet(definition.summary().unwrap_or_else(|problem| problem)).into(),
+        ]);
+        self.open_dialog(Dialog::confirm("Forget", text, move |app| {
+            app.forget(&definition.name, |folders| own_servers::forget(folders, &definition))
+        }));
     }
 
     fn connect_adjusted(&mut self, server: Server) {
@@ -118,13 +129,13 @@ impl App {
         self.entered_server.iter().for_each(|entered| form.load(entered.view()));
         let text = Source::lines([quiet(format!(
             "A server with a name is kept in {}.",
-            text::path(&config::own_servers_file(&self.setup.options.folders))
+            text::path(&own_servers::path(&self.setup.options.folders))
         ))
         .into()]);
         self.open_dialog(Dialog::new("New server", text, Some(form), |app, value| {
             let server = Server { name: value.get("save as").as_string(), target: entered_target(value.view())? };
             if let Some(name) = &server.name {
-                config::save_server(&app.setup.options.folders, name, &server.target, value.get("replace").is_true())
+                own_servers::save(&app.setup.options.folders, name, &server.target, value.get("replace").is_true())
                     .map_err(|error| error.to_string())?;
                 app.context.say(format!("saved as {name}"));
             }
@@ -170,7 +181,25 @@ fn defined_entry(definition: Definition) -> Entry {
         Ok(summary) => (definition.name.clone(), format!("{summary}  ({})", definition.source())),
         Err(problem) => (format!("⚠ {}", definition.name), problem),
     };
-    Entry::new(name, detail, move |app| app.connect_defined(definition.clone()))
+    let own = own_servers::holds(&definition).then(|| definition.clone());
+    let entry = Entry::new(name, detail, move |app| app.connect_defined(definition.clone()));
+    match own {
+        Some(definition) => entry.forgotten_by(move |app| app.offer_to_forget(definition.clone())),
+        None => entry,
+    }
+}
+
+fn recent_entry(facts: JsonBuf) -> Option<Entry> {
+    let target = Target::from_facts(facts.view())?;
+    let folder = match &target {
+        Target::Command(launch) => format!("  (in {})", text::path(&launch.folder())),
+        Target::Remote(_) => String::new(),
+    };
+    let label = text::clip(&target.label(), 32);
+    let entry = Entry::new(&label, format!("recent · {target}{folder}"), move |app| {
+        app.connect_adjusted(Server { name: None, target: target.clone() })
+    });
+    Some(entry.forgotten_by(move |app| app.forget(&label, |folders| recent::forget(folders, &facts))))
 }
 
 fn entered_target(value: Json<'_>) -> Result<Target, String> {

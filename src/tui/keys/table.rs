@@ -107,6 +107,7 @@ bindings! {
         Choose "enter" "choose" "Choose the entry, or keep the text";
         NextEntry "down tab ctrl+n" "" "Go to the next entry";
         PreviousEntry "up shift+tab" "" "Go to the entry before";
+        Forget "ctrl+d" "forget" "Forget a server that you saved, or a recent target";
     }
     Content {
         Search "/" "find" "Filter a list or the log, or search a result";

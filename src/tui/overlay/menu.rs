@@ -18,15 +18,23 @@ use crate::tui::widgets::{
 const WIDTH: u16 = 96;
 const MAX_ROWS: usize = 18;
 
+type Deed = Rc<dyn Fn(&mut App)>;
+
 pub struct Entry {
     pub label: String,
     pub detail: String,
-    pub run: Rc<dyn Fn(&mut App)>,
+    pub run: Deed,
+    /// None for an entry that is not ours to remove.
+    pub forget: Option<Deed>,
 }
 
 impl Entry {
     pub fn new(label: impl Into<String>, detail: impl Into<String>, run: impl Fn(&mut App) + 'static) -> Self {
-        Self { label: label.into(), detail: detail.into(), run: Rc::new(run) }
+        Self { label: label.into(), detail: detail.into(), run: Rc::new(run), forget: None }
+    }
+
+    pub fn forgotten_by(self, forget: impl Fn(&mut App) + 'static) -> Self {
+        Self { forget: Some(Rc::new(forget)), ..self }
     }
 }
 
@@ -82,6 +90,11 @@ impl Menu {
 
     pub fn selected(&self) -> Option<&Entry> {
         self.entries.get(*self.shown.get(self.selection.index)?)
+    }
+
+    /// What removes the selected entry, if anything may.
+    pub fn forgetter(&self) -> Option<Deed> {
+        self.selected()?.forget.clone()
     }
 
     /// The box, and in it the query, the entries and the explanation.
