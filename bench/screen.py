@@ -46,6 +46,8 @@ def features(rig: Rig) -> Iterator[Figure]:
             settle(tui)
             jq = ms(tui.send('|"rows=\\(.rows | length)"', ENTER), tui.wait(r"rows=[1-9]"))
             yield Figure(f"jq over {label} of JSON", jq)
+            again = ms(tui.send("|", ctrl("u"), '"last=\\(.rows[-2].id)"', ENTER), tui.wait(r"last=[1-9]"))
+            yield Figure(f"Another filter over those {label}", again)
 
 
 def idle(rig: Rig) -> Iterator[Figure]:

@@ -14,7 +14,8 @@ pub enum Token {
     Space,
 }
 
-fn pieces(json: Json<'_>) -> impl Iterator<Item = (Token, &[u8])> {
+/// Each bracket, separator, key and plain value, in order.
+pub fn pieces(json: Json<'_>) -> impl Iterator<Item = (Token, &[u8])> {
     let bytes = json.bytes();
     let mut at = 0;
     std::iter::from_fn(move || {

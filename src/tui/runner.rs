@@ -47,6 +47,7 @@ pub struct Runner {
     replies: mpsc::UnboundedReceiver<Reply>,
     judge: std::sync::mpsc::Sender<(Seq, Batch)>,
     recorder: Option<Recorder>,
+    filters: Option<jq::Live>,
     jq: Option<Errand<Result<Bytes, String>>>,
     editor: Option<Errand<Result<String, String>>>,
     /// When the screen should next be drawn, if anything has changed.
@@ -60,7 +61,7 @@ impl Runner {
         let ((sender, events), (replier, replies)) =
             (crate::client::channel(app.context.secrets.clone()), mpsc::unbounded_channel());
         let judge = start_judging(app.context.secrets.clone(), replier.clone());
-        let (terminal, connections, jq, editor) = Default::default();
+        let (terminal, connections, filters, jq, editor) = Default::default();
         Self {
             app,
             settings,
@@ -72,6 +73,7 @@ impl Runner {
             replies,
             judge,
             recorder,
+            filters,
             jq,
             editor,
             draw_at: Some(Instant::now()),
@@ -218,7 +220,8 @@ impl Runner {
                     tokio::spawn(async move { drop(replier.send(task.await)) });
                 }
                 Effect::Jq(code, input, then) => {
-                    self.jq = Some(Errand(tokio::spawn(jq::output_lines(code, input)), Some(then)))
+                    let outputs = self.filters.get_or_insert_with(jq::Live::start).run(code, input);
+                    self.jq = Some(Errand(tokio::spawn(outputs), Some(then)));
                 }
                 Effect::Edit(text, then) => {
                     self.terminal = None;

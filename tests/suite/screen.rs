@@ -236,6 +236,16 @@ fn a_result_can_be_folded_searched_filtered_copied_and_written() {
 }
 
 #[test]
+fn a_filter_follows_one_that_never_ends_and_sees_the_newest_result() {
+    let home = Home::new();
+    let mut screen = demo(&home);
+    let sum = r#""the sum is " + .content[0].text"#;
+    screen.press("\r1\r2\r").see("│ 3").press(ESC).press("5|").paste("until(false; .)").see("until(false; .)");
+    screen.press(&ctrl('u')).paste(sum).see("the sum is 3").press(ESC);
+    screen.press("40\r").see("2 of 2").see("│ 12").press(ESC).press("5|").paste(sum).see("the sum is 12");
+}
+
+#[test]
 fn an_image_is_drawn_and_a_link_followed() {
     let home = Home::new();
     let mut screen = demo(&home);

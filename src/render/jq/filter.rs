@@ -4,7 +4,7 @@ use jaq_core::load::{Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Vars, data};
 use jaq_json::Val;
 
-use crate::json::{Json, JsonBuf, MAX_DEPTH};
+use crate::json::JsonBuf;
 
 /// jq has these, and jaq's core does not.
 const TABLE_FORMATS: &str = r#"
@@ -56,11 +56,7 @@ impl Filter {
     }
 
     /// Gives each output to `emit`, until that returns false.
-    pub fn run(&self, input: Json<'_>, mut emit: impl FnMut(JsonBuf) -> bool) -> Result<(), String> {
-        if input.depth() > MAX_DEPTH {
-            return Err(format!("the input is nested more than {MAX_DEPTH} levels deep"));
-        }
-        let input = jaq_json::read::parse_single(input.bytes()).map_err(|error| error.to_string())?;
+    pub fn run(&self, input: Val, mut emit: impl FnMut(JsonBuf) -> bool) -> Result<(), String> {
         let context = Ctx::<data::JustLut<Val>>::new(&self.compiled.lut, Vars::new([self.environment.clone()]));
         for output in self.compiled.id.run((context, input)) {
             let value = match output.map_err(jaq_core::Exn::get_err) {
@@ -80,10 +76,11 @@ impl Filter {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::render::jq::input;
 
     fn run(code: &str) -> Result<Vec<String>, String> {
         let mut outputs = Vec::new();
-        Filter::new(code)?.run(Json::checked(br#"{"a":[18446744073709551617,1.50]}"#), |output| {
+        Filter::new(code)?.run(input::parse(&r#"{"a":[18446744073709551617,1.50]}"#.into())?, |output| {
             outputs.push(output.to_string());
             true
         })?;

@@ -6,10 +6,11 @@
 use std::io::{self, BufRead, Read, Write};
 use std::sync::mpsc;
 
+use bytes::Bytes;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-use super::Filter;
+use super::{Filter, input};
 use crate::json::{Encode, Json, object};
 use crate::transport::{Launch, Process, describe_exit};
 
@@ -33,6 +34,10 @@ impl Worker {
     /// One whose process starts up while its input is still being fetched.
     pub fn started() -> Self {
         Self(Pipes::open().ok())
+    }
+
+    pub(super) fn is_started(&self) -> bool {
+        self.0.is_some()
     }
 
     /// Gives each output to `emit`, until that returns false.
@@ -83,7 +88,7 @@ impl Pipes {
 }
 
 /// A filter and its input.
-type Job = (String, Vec<u8>);
+type Job = (String, Bytes);
 
 /// The far end. It exits as soon as stdin closes, so that a filter that never ends does not outlive its owner.
 pub fn work() -> io::Result<()> {
@@ -99,22 +104,33 @@ fn read_jobs(jobs: &mpsc::Sender<Job>) -> io::Result<()> {
         let [code, size] = Json::parse(head.as_bytes()).unwrap_or_default().pick(["filter", "size"]);
         let mut input = Vec::new();
         stdin.by_ref().take(size.as_i64().unwrap_or_default().unsigned_abs()).read_to_end(&mut input)?;
-        let _ = jobs.send((code.text().into(), input));
+        let _ = jobs.send((code.text().into(), input.into()));
     }
     Ok(())
 }
 
 fn answer(jobs: &mpsc::Receiver<Job>) -> io::Result<()> {
-    let (mut stdout, mut last) = (io::BufWriter::with_capacity(1 << 16, io::stdout().lock()), None);
-    for (code, input) in jobs {
-        let kept = last.take().filter(|(known, _)| *known == code).map(|(_, filter)| filter);
-        let ran = kept.map_or_else(|| Filter::new(&code), Ok).and_then(|filter| {
-            let input = Json::parse(&input).map_err(|error| error.to_string())?;
-            last.insert((code, filter)).1.run(input, |output| writeln!(stdout, "{output}").is_ok())
+    let mut stdout = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let (mut last_filter, mut last_input) = (None, None);
+    for (code, source) in jobs {
+        let ran = reuse(&mut last_filter, code, |code| Filter::new(code)).and_then(|filter| {
+            let input = reuse(&mut last_input, source, input::parse)?.clone();
+            filter.run(input, |output| writeln!(stdout, "{output}").is_ok())
         });
         let problem = ran.err().map_or("null".into(), |problem| problem.to_json().to_string());
         writeln!(stdout, "{}{problem}", char::from(END))?;
         stdout.flush()?;
     }
     Ok(())
+}
+
+/// What `make` gives for this source, made anew only if the source is not the last one.
+fn reuse<S: PartialEq, T>(
+    last: &mut Option<(S, T)>,
+    source: S,
+    make: impl FnOnce(&S) -> Result<T, String>,
+) -> Result<&T, String> {
+    let kept = last.take().filter(|(known, _)| *known == source).map(|(_, made)| made);
+    let made = kept.map_or_else(|| make(&source), Ok)?;
+    Ok(&last.insert((source, made)).1)
 }
