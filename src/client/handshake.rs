@@ -82,6 +82,9 @@ async fn open_as(context: &Arc<Context>, kind: TransportKind, revision: Revision
         return initialize(&peer, revision).await.map(|info| (peer, info));
     }
     let outcome = probe(&peer).outcome().await;
+    if let Err(CallError::Transport(Fault::StreamCut { had_status })) = outcome {
+        return Err(cut_short(&peer, method::DISCOVER, had_status));
+    }
     match judge(outcome.clone())? {
         Era::Modern(info) => Ok((peer, info)),
         _ => {
@@ -101,8 +104,9 @@ async fn find_era(peer: &Arc<Peer>) -> Result<Option<ServerInfo>, Fault> {
     // Over HTTP silence decides nothing, and it may be a person logging in.
     let patience = if peer.kind == TransportKind::Http { Duration::MAX } else { SECOND_PROBE_AFTER };
     let mut outcome = timeout(patience, first.outcome()).await;
-    if outcome.is_err() {
-        probe(peer).detach();
+    // It stays awaited, or its refusal under a null id would be taken for the answer to `initialize`.
+    let second = outcome.is_err().then(|| probe(peer));
+    if second.is_some() {
         outcome = timeout(INITIALIZE_AFTER, first.outcome()).await;
     }
     let Ok(outcome) = outcome else { return after_silence(peer, first).await };
@@ -156,7 +160,7 @@ fn judge(outcome: Outcome) -> Result<Era, Fault> {
                 Some(revision) if !revision.is_modern() => Ok(Era::Legacy(revision)),
                 _ => Ok(Era::Unsettled(error)),
             },
-            (None, CallError::Transport(fault)) if !matches!(fault, Fault::Status { .. } | Fault::StreamCut) => {
+            (None, CallError::Transport(fault)) if !matches!(fault, Fault::Status { .. } | Fault::StreamCut { .. }) => {
                 Err(fault.clone())
             }
             (None, _) => Ok(legacy),
@@ -179,7 +183,7 @@ fn request_initialize(peer: &Arc<Peer>, revision: Revision) -> Pending {
 
 fn accept(peer: &Peer, answer: Outcome) -> Result<ServerInfo, Fault> {
     let result = answer.map_err(|error| match error {
-        CallError::Transport(Fault::StreamCut) => hung_up(peer),
+        CallError::Transport(Fault::StreamCut { had_status }) => cut_short(peer, method::INITIALIZE, had_status),
         CallError::Transport(fault) => fault,
         refusal => Fault::Refused(format!("the server refused {}: {refusal}", method::INITIALIZE)),
     })?;
@@ -199,9 +203,10 @@ fn accept(peer: &Peer, answer: Outcome) -> Result<ServerInfo, Fault> {
     Ok(ServerInfo { revision, result })
 }
 
-/// A handshake has no outcome to be in doubt about. Hanging up is what most TLS servers make of plain HTTP.
-fn hung_up(peer: &Peer) -> Fault {
+/// A handshake has no outcome to be in doubt about. Most TLS servers hang up on plain HTTP, without a status.
+fn cut_short(peer: &Peer, method: &str, had_status: bool) -> Fault {
     let is_plain = peer.context.target.remote().is_some_and(|remote| remote.http_url().scheme() == "http");
-    let advice = if is_plain { "\nif this port speaks TLS, begin the URL with https:// or wss://" } else { "" };
-    Fault::Unreachable(format!("the server hung up before it answered {}{advice}", method::INITIALIZE))
+    let advice =
+        if is_plain && !had_status { "\nif this port speaks TLS, begin the URL with https:// or wss://" } else { "" };
+    Fault::Unreachable(format!("the server hung up before it answered {method}{advice}"))
 }

@@ -60,7 +60,11 @@ impl Observer {
                 });
             }
             (_, Some(happening @ (Happening::Cancelled | Happening::Cut))) => {
-                let error = if happening == Happening::Cut { Fault::StreamCut.into() } else { CallError::Cancelled };
+                let error = if happening == Happening::Cut {
+                    Fault::StreamCut { had_status: true }.into()
+                } else {
+                    CallError::Cancelled
+                };
                 self.give_up(entry.facts().get("id"), entry, error, events);
             }
             (Channel::Sent, _) => {

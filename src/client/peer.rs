@@ -317,7 +317,7 @@ impl Pending {
             return std::future::pending().await;
         }
         let outcome = (&mut self.answer).await.unwrap_or(Err(Fault::Closed.into()));
-        if let Err(CallError::Transport(Fault::StreamCut)) = outcome {
+        if let Err(CallError::Transport(Fault::StreamCut { .. })) = outcome {
             self.peer.context.note_unanswered(self.id.to_json().view(), false);
         }
         outcome

@@ -63,7 +63,7 @@ impl Session {
         let renewals = *self.renewals.lock().await;
         match self.start(method, params, call).outcome().await {
             Err(CallError::Transport(Fault::SessionExpired)) => self.renew(renewals).await?,
-            Err(CallError::Transport(Fault::StreamCut))
+            Err(CallError::Transport(Fault::StreamCut { .. }))
                 if method == method::READ_RESOURCE || ListKind::listed_by(method).is_some() =>
             {
                 self.context

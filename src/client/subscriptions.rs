@@ -70,7 +70,7 @@ impl Session {
                 granted(filter);
             }
             match listen.outcome().await {
-                Err(CallError::Transport(Fault::StreamCut)) if may_retry || since.elapsed() > ESTABLISHED => {
+                Err(CallError::Transport(Fault::StreamCut { .. })) if may_retry || since.elapsed() > ESTABLISHED => {
                     may_retry = false
                 }
                 Err(CallError::Transport(Fault::Closed | Fault::Exited(_) | Fault::Unreachable(_))) => return None,

@@ -173,7 +173,10 @@ impl Supervisor {
         let context = self.context.clone();
         let is_transient = matches!(
             fault,
-            Fault::Unreachable(_) | Fault::SessionExpired | Fault::StreamCut | Fault::Status { status: 500.., .. }
+            Fault::Unreachable(_)
+                | Fault::SessionExpired
+                | Fault::StreamCut { .. }
+                | Fault::Status { status: 500.., .. }
         );
         let redial_in = self.redial_in.filter(|_| is_transient);
         self.redial_in = redial_in.map(|wait| (wait * 2).min(LONGEST_REDIAL));

@@ -31,7 +31,7 @@ pub enum Fault {
     #[error("the server no longer knows this session")]
     SessionExpired,
     #[error("outcome unknown: the response ended before its answer, and the request may have run")]
-    StreamCut,
+    StreamCut { had_status: bool },
     #[error("skipped a message over the limit of {}", text::size(MAX_MESSAGE))]
     TooLarge,
     #[error("the connection is closed")]
@@ -71,7 +71,7 @@ impl Fault {
             () if mentions(&["lookup", "dns", "no such host"]) => "check the spelling of the host",
             () if mentions(&["corrupt message", "contenttype"]) => "this port does not speak TLS; try http://",
             () if mentions(&["invalid http"]) => "this port does not speak plain HTTP; try https://",
-            () if !error.is_connect() => return Self::StreamCut,
+            () if !error.is_connect() => return Self::StreamCut { had_status: false },
             () => "check the address and the network",
         };
         Self::Unreachable(format!("cannot reach {url}: {cause}\n{advice}"))

@@ -219,7 +219,7 @@ fn read_pem(path: &Path) -> Result<String, Fault> {
 pub(super) async fn read_body(mut response: Response, limit: usize) -> Result<Bytes, Fault> {
     let expected = usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|&length| length <= limit);
     let mut body = BytesMut::with_capacity(expected.ok_or(Fault::TooLarge)?);
-    while let Some(chunk) = response.chunk().await.map_err(|_| Fault::StreamCut)? {
+    while let Some(chunk) = response.chunk().await.map_err(|_| Fault::StreamCut { had_status: true })? {
         if body.len() + chunk.len() > limit {
             return Err(Fault::TooLarge);
         }

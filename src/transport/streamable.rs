@@ -157,10 +157,15 @@ impl Streamable {
             let before = std::mem::replace(&mut position, decoder.resume());
             idle = if position == before { idle + 1 } else { 0 };
             if id.is_none() || !resumable || position.is_none() || idle > MAX_IDLE_RESUMES {
-                return Err(Fault::StreamCut);
+                return Err(Fault::StreamCut { had_status: true });
             }
             sleep(decoder.retry.max(MIN_RETRY)).await;
-            response = self.open_stream(position.as_deref()).await.ok().flatten().ok_or(Fault::StreamCut)?;
+            response = self
+                .open_stream(position.as_deref())
+                .await
+                .ok()
+                .flatten()
+                .ok_or(Fault::StreamCut { had_status: true })?;
         }
     }
 

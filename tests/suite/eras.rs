@@ -29,6 +29,12 @@ fn any_refusal_of_the_probe_leads_to_initialize_on_the_same_process() {
 }
 
 #[test]
+fn a_slow_starter_may_refuse_both_probes_without_their_ids() {
+    let refusal = json!([{"sleep": 100}, {"send": {"id": null, "error": {"code": -32600, "message": "invalid"}}}]);
+    assert_eq!(starts_to_find("2025-11-25", json!({"start": [{"sleep": 1000}], "server/discover": refusal})), 1);
+}
+
+#[test]
 fn a_modern_server_gets_no_initialize() {
     let refusal =
         json!({"error": {"code": -32022, "message": "m", "data": {"supported": ["2026-07-28"], "requested": "?"}}});

@@ -117,9 +117,11 @@ fn a_port_that_hangs_up_on_plain_http_is_suspected_of_tls() {
     let socket = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = socket.local_addr().unwrap();
     std::thread::spawn(move || socket.incoming().for_each(|peer| drop(peer.unwrap().peek(&mut [0]))));
-    for scheme in ["http", "ws"] {
-        Home::new().run(&format!("info --url {scheme}://{address}")).fails(4, "hung up").says("https://");
+    for way in ["--url http", "--url ws", "--protocol modern --url http"] {
+        Home::new().run(&format!("info {way}://{address}")).fails(4, "hung up").says("https://");
     }
+    let ran = call(&Mock::start(|_, _| Answer::new(200, EVENTS, ": nothing\n\n")), "");
+    assert!(!ran.fails(4, "hung up").err.contains("TLS"));
 }
 
 #[test]
