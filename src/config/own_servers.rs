@@ -26,7 +26,7 @@ pub fn save(folders: &Folders, name: &str, target: &Target, replaces: bool) -> R
         },
         Target::Remote(remote) => object! { "url" => remote.url.as_str(), "headers" => pairs(&remote.headers) },
     };
-    rewrite(folders, "mcpServers", |servers| {
+    rewrite(folders, "mcpServers", name, |servers| {
         if !replaces && servers.get(name).exists() {
             return Err(format!("{name} is taken; rename it, or set replace"));
         }
@@ -35,7 +35,7 @@ pub fn save(folders: &Folders, name: &str, target: &Target, replaces: bool) -> R
 }
 
 pub fn forget(folders: &Folders, Definition { name, section, .. }: &Definition) -> Result<(), FileError> {
-    rewrite(folders, section, |servers| {
+    rewrite(folders, section, name, |servers| {
         if !servers.get(name).exists() {
             return Err(format!("its {section} do not hold {name}"));
         }
@@ -46,6 +46,7 @@ pub fn forget(folders: &Folders, Definition { name, section, .. }: &Definition) 
 fn rewrite(
     folders: &Folders,
     section: &str,
+    name: &str,
     change: impl FnOnce(Json<'_>) -> Result<Object, String>,
 ) -> Result<(), FileError> {
     let (path, _guard) = (path(folders), store::lock(folders, "servers")?);
@@ -55,6 +56,11 @@ fn rewrite(
         .transpose()
         .map_err(|error| FileError::writing(&path, format!("it is not plain JSON ({error}), so edit it yourself")))?
         .unwrap_or_default();
+    for (object, key) in [(file.view(), section), (file.get(section), name)] {
+        if object.members().filter(|(other, _)| other.is(key)).count() > 1 {
+            return Err(FileError::writing(&path, format!("it has {key} twice, so edit it yourself")));
+        }
+    }
     let servers = change(file.get(section)).map_err(|problem| FileError::writing(&path, problem))?;
     let file = Object::copy(file.view(), &[section]).with(section, servers).to_json();
     store::replace(&path, (json::pretty(file.view()) + "\n").as_bytes())

@@ -374,24 +374,31 @@ fn the_picker_starts_nothing_unchosen_and_servers_stay_apart() {
 
 #[test]
 fn the_picker_forgets_what_is_its_own_and_nothing_else() {
-    let (home, own) = (Home::new(), ".config/mcp-tui/servers.json");
+    let (home, own, recent) = (Home::new(), ".config/mcp-tui/servers.json", ".local/state/mcp-tui/recent.json");
     let foreign = json!({"mcpServers": {"theirs": {"command": "a"}}}).to_string();
     home.write(".mcp.json", &foreign);
     home.write(own, r#"{"note": 1.50, "mcpServers": {"stale": {"command": "b"}, "kept": {"command": "c"}}}"#);
-    home.write(".local/state/mcp-tui/recent.json", r#"{"version": 1, "targets": [{"command": ["lately"]}]}"#);
+    home.write(recent, r#"{"version": 1, "targets": [{"command": ["lately"]}]}"#);
     let mut screen = Terminal::start(&home, &[]);
     screen.see("▸ theirs").press(&ctrl('d')).press(DOWN).see("^d forget");
-    screen.press(&ctrl('d')).see("Remove stale").press("n").lose("Remove stale").see("▸ stale");
+    screen.press(&ctrl('d')).see("Forget stale?").press("n").lose("Forget stale?").see("▸ stale");
     screen.press(&ctrl('d')).press("y").see("forgot stale").see("5 of 5");
-    screen.press("lately").press(&ctrl('d')).see("forgot lately").see("4 of 4");
+    screen.press("lately").press(&ctrl('d')).press("y").see("forgot lately").see("0 of 4");
+    assert!(!home.read(recent).contains("lately"));
     let left = home.read(own).replace([' ', '\n'], "");
     assert_eq!(left, r#"{"note":1.50,"mcpServers":{"kept":{"command":"c"}}}"#);
     assert_eq!(home.read(".mcp.json"), foreign);
 
-    let commented = format!("// mine\n{left}");
-    home.write(own, &commented);
-    screen.press("kept").press(&ctrl('d')).press("y").see("not plain JSON");
-    assert_eq!(home.read(own), commented);
+    screen.press(&ctrl('u')).press("kept");
+    for (edited, refusal) in [
+        (format!("// mine\n{left}"), "not plain JSON"),
+        (left.replace(r#""note":1.50"#, r#""mcpServers":{"kept":{}}"#), "mcpServers twice"),
+        (left.replace(r#""kept":"#, r#""kept":{},"kept":"#), "kept twice"),
+    ] {
+        home.write(own, &edited);
+        screen.press(&ctrl('d')).press("y").see(refusal);
+        assert_eq!(home.read(own), edited);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Choosing a server to connect to. Nothing is started before it has been shown and chosen.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::App;
 use crate::args::Server;
@@ -53,26 +54,6 @@ impl App {
                 menu.extend(entries);
             }
         });
-    }
-
-    /// Takes an entry out of its file, and offers what is left.
-    fn forget(&mut self, label: &str, remove: impl FnOnce(&Folders) -> Result<(), FileError>) {
-        if let Err(error) = remove(&self.setup.options.folders) {
-            return self.context.warn(error.to_string());
-        }
-        self.overlays.pop();
-        self.pick_server(None);
-        self.context.say(format!("forgot {label}"));
-    }
-
-    fn offer_to_forget(&mut self, definition: Definition) {
-        let text = Source::lines([
-            plain(format!("Remove {} from {}?", definition.name, text::path(&definition.file))).into(),
-            quiet(definition.summary().unwrap_or_else(|problem| problem)).into(),
-        ]);
-        self.open_dialog(Dialog::confirm("Forget", text, move |app| {
-            app.forget(&definition.name, |folders| own_servers::forget(folders, &definition))
-        }));
     }
 
     fn connect_adjusted(&mut self, server: Server) {
@@ -184,7 +165,7 @@ fn defined_entry(definition: Definition) -> Entry {
     let own = own_servers::holds(&definition).then(|| definition.clone());
     let entry = Entry::new(name, detail, move |app| app.connect_defined(definition.clone()));
     match own {
-        Some(definition) => entry.forgotten_by(move |app| app.offer_to_forget(definition.clone())),
+        Some(definition) => forgettable(entry, move |folders| own_servers::forget(folders, &definition)),
         None => entry,
     }
 }
@@ -195,11 +176,25 @@ fn recent_entry(facts: JsonBuf) -> Option<Entry> {
         Target::Command(launch) => format!("  (in {})", text::path(&launch.folder())),
         Target::Remote(_) => String::new(),
     };
-    let label = text::clip(&target.label(), 32);
-    let entry = Entry::new(&label, format!("recent · {target}{folder}"), move |app| {
+    let entry = Entry::new(text::clip(&target.label(), 32), format!("recent · {target}{folder}"), move |app| {
         app.connect_adjusted(Server { name: None, target: target.clone() })
     });
-    Some(entry.forgotten_by(move |app| app.forget(&label, |folders| recent::forget(folders, &facts))))
+    Some(forgettable(entry, move |folders| recent::forget(folders, &facts)))
+}
+
+/// `remove` takes the entry out of its file.
+fn forgettable(entry: Entry, remove: impl Fn(&Folders) -> Result<(), FileError> + Clone + 'static) -> Entry {
+    let label = entry.label.clone();
+    let question = Source::lines([plain(format!("Forget {label}?")), quiet(&entry.detail)].map(Into::into));
+    let forget = move |app: &mut App| match remove(&app.setup.options.folders) {
+        Ok(()) => {
+            app.menu_titled(TITLE).into_iter().for_each(Menu::remove_selected);
+            app.context.say(format!("forgot {label}"));
+        }
+        Err(error) => app.context.warn(error.to_string()),
+    };
+    let ask = move |app: &mut App| app.open_dialog(Dialog::confirm(TITLE, question.clone(), forget.clone()));
+    Entry { forget: Some(Rc::new(ask)), ..entry }
 }
 
 fn entered_target(value: Json<'_>) -> Result<Target, String> {

@@ -32,10 +32,6 @@ impl Entry {
     pub fn new(label: impl Into<String>, detail: impl Into<String>, run: impl Fn(&mut App) + 'static) -> Self {
         Self { label: label.into(), detail: detail.into(), run: Rc::new(run), forget: None }
     }
-
-    pub fn forgotten_by(self, forget: impl Fn(&mut App) + 'static) -> Self {
-        Self { forget: Some(Rc::new(forget)), ..self }
-    }
 }
 
 pub struct Menu {
@@ -92,7 +88,16 @@ impl Menu {
         self.entries.get(*self.shown.get(self.selection.index)?)
     }
 
-    /// What removes the selected entry, if anything may.
+    pub fn remove_selected(&mut self) {
+        let row = self.selection.index;
+        if let Some(&index) = self.shown.get(row) {
+            self.entries.remove(index);
+            self.narrow();
+            self.selection.index = row.min(self.rows().saturating_sub(1));
+        }
+    }
+
+    /// What forgets the selected entry, if anything may.
     pub fn forgetter(&self) -> Option<Deed> {
         self.selected()?.forget.clone()
     }
