@@ -22,6 +22,7 @@ pub enum Effect {
     Task(BoxFuture<'static, Reply>),
     /// Runs a jq filter in place of any that is still running. Its outputs come one to a line.
     Jq(String, Bytes, Then<Result<Bytes, String>>),
+    StopJq,
     /// Has the user edit a text in their editor.
     Edit(String, Then<Result<String, String>>),
     Copy(Bytes),

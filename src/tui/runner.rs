@@ -223,6 +223,7 @@ impl Runner {
                     let outputs = self.filters.get_or_insert_with(jq::Live::start).run(code, input);
                     self.jq = Some(Errand(tokio::spawn(outputs), Some(then)));
                 }
+                Effect::StopJq => self.jq = None,
                 Effect::Edit(text, then) => {
                     self.terminal = None;
                     self.editor =

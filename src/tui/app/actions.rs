@@ -250,18 +250,14 @@ impl App {
         self.open_prompt(Prompt::live("jq", &code, ".items[] | select(.ok) | .name", |app, code, _| {
             let (code, Some(viewer)) = (code.trim().to_owned(), app.viewer()) else { return Ok(()) };
             let (asked, Some(input)) = (viewer.ask_filter(&code), viewer.jq_input()) else { return Ok(()) };
-            if asked {
-                app.context.effects.push(Effect::Jq(
-                    code.clone(),
-                    input,
-                    Box::new(move |app, outputs| {
-                        // A half-typed filter leaves the last good outputs in place.
-                        let problem =
-                            outputs.map(|outputs| app.viewer().map(|viewer| viewer.take_outputs(&code, outputs))).err();
-                        app.show_problem(problem);
-                    }),
-                ));
-            }
+            let sent = code.clone();
+            let show = move |app: &mut Self, outputs: Result<_, String>| {
+                // A half-typed filter leaves the last good outputs in place.
+                let problem =
+                    outputs.map(|outputs| app.viewer().map(|viewer| viewer.take_outputs(&code, outputs))).err();
+                app.show_problem(problem);
+            };
+            app.context.effects.push(if asked { Effect::Jq(sent, input, Box::new(show)) } else { Effect::StopJq });
             Ok(())
         }));
     }
