@@ -300,13 +300,14 @@ impl Peer {
                     .extract_if(|_, asked| id_key(asked.id.view()) == id)
                     .for_each(|(_, asked)| asked.answering.abort());
             }
-            _ => {
-                let changed = ListKind::VARIANTS
-                    .iter()
-                    .filter(|kind| kind.changed_method() == notification && self.context.options.live);
-                changed.for_each(|&kind| self.stale[kind as usize].notify_one());
-            }
+            _ => self.reload_lists(|kind| kind.changed_method() == notification),
         }
+    }
+
+    /// Has these lists loaded, if the connection keeps its lists current.
+    pub fn reload_lists(&self, is_stale: impl Fn(ListKind) -> bool) {
+        let stale = ListKind::VARIANTS.iter().filter(|&&kind| self.context.options.live && is_stale(kind));
+        stale.for_each(|&kind| self.stale[kind as usize].notify_one());
     }
 }
 

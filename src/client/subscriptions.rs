@@ -51,16 +51,23 @@ impl Session {
         };
         let filter: Object =
             ListKind::VARIANTS.iter().filter(advertised).map(|kind| (kind.listen_flag(), true)).collect();
+        // What changed between a listen that was cut off and the next was never announced.
+        let mut has_listened = false;
+        let catch_up = |_| {
+            if std::mem::replace(&mut has_listened, true) {
+                self.peer.reload_lists(|kind| self.info.offers(kind));
+            }
+        };
         if self.is_modern()
             && !filter.is_empty()
-            && let Some(why) = self.listen(filter.to_json(), drop).await
+            && let Some(why) = self.listen(filter.to_json(), catch_up).await
         {
             self.context.warn(format!("list changes are no longer announced: {why}"));
         }
     }
 
     /// Listens until the server ends it, and says why. None if the whole connection went, which says enough.
-    async fn listen(&self, filter: JsonBuf, granted: impl Fn(JsonBuf)) -> Option<String> {
+    async fn listen(&self, filter: JsonBuf, mut granted: impl FnMut(JsonBuf)) -> Option<String> {
         let params = object! { "notifications" => filter };
         let mut may_retry = true;
         loop {

@@ -159,9 +159,7 @@ impl Supervisor {
     /// Tells a new session what the user has asked for.
     fn set_up(&self, session: &Arc<Session>, work: &mut Work) {
         session.announce_log_level();
-        for &kind in ListKind::VARIANTS.iter().filter(|&&kind| self.context.options.live && session.info.offers(kind)) {
-            work.apply(session, Command::Load(kind));
-        }
+        session.peer.reload_lists(|kind| session.info.offers(kind));
         // The server has forgotten the old ones, so there is nothing to unsubscribe from.
         for (_, stop) in work.subscriptions.drain() {
             let _ = stop.send(());

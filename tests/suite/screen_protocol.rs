@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::oauth::{guarded, redirect_for};
+use crate::support::mock::*;
 use crate::support::terminal::*;
 use crate::support::*;
 
@@ -15,8 +16,20 @@ fn on_each_demo(test: impl Fn(&mut Terminal)) {
             let (_server, url) = home.listen("serve --http 127.0.0.1:0");
             let mut screen = Terminal::start(
                 &home,
-                &words(&format!("--protocol {era} --browser true {}", if is_remote { &url } else { "--demo" })),
+                &words(&format!(
+                    "--protocol {era} --browser true --record r {}",
+                    if is_remote { &url } else { "--demo" }
+                )),
             );
+            // Announcements have a stream of their own, which may open after the lists have come.
+            let opening = if era == "modern" {
+                "acknowledged"
+            } else if is_remote {
+                r#""GET""#
+            } else {
+                ""
+            };
+            eventually("the stream", || home.read("r").contains(opening));
             test(screen.see("Adds two numbers").see("happy").see("readme").see("greeting"));
             screen.choose("findings").see("no rule is broken");
         }
@@ -155,14 +168,33 @@ fn a_changed_list_is_reloaded_and_marked() {
 }
 
 #[test]
+fn a_change_that_falls_between_two_listens_is_not_missed() {
+    let mock = Mock::start(|asked, earlier| {
+        let listens = count(earlier, "subscriptions/listen");
+        if asked.what() == "subscriptions/listen" {
+            let params =
+                json!({"notifications": {}, "_meta": {"io.modelcontextprotocol/subscriptionId": asked.body()["id"]}});
+            let granted =
+                json!({"jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": params});
+            return Answer::new(200, EVENTS, format!("data: {granted}\n\n"));
+        }
+        let tool = json!({"name": if listens < 2 { "older" } else { "newer" }, "inputSchema": {"type": "object"}});
+        let result = json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {"listChanged": true}}, "tools": [tool]});
+        Answer::new(200, JSON, asked.result(result))
+    });
+    Terminal::start(&Home::new(), &words(&mock.origin)).see("newer");
+}
+
+#[test]
 fn a_question_waits_while_the_user_types_and_is_answered_on_a_cancel_or_restart() {
     let question = json!({"send": {"id": "q", "method": "elicitation/create", "params": {"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}}});
-    for key in ['c', 'r'] {
+    // A restart may end the server before it has read the answer.
+    for (key, witness) in [('c', "seen"), ('r', "r.jsonl")] {
         let home = Home::new();
-        let mut screen = Terminal::start(&home, &with_script("", &json!({"tools/call": [question]})));
+        let mut screen = Terminal::start(&home, &with_script("--record r.jsonl", &json!({"tools/call": [question]})));
         screen.see("▸ echo").press("\r\rtyping").see("1 waiting").press(" on").see(r#"{"message":"typing on"}"#);
         screen.press(&ctrl('q')).see("scripted asks").press(ESC).see("1 waiting").press(&ctrl(key)).lose("1 waiting");
-        eventually("the answer", || home.read("seen").contains(r#""id":"q","result":{"action":"cancel"}"#));
+        eventually("the answer", || home.read(witness).contains(r#""id":"q","result":{"action":"cancel"}"#));
     }
 }
 
