@@ -204,8 +204,11 @@ mod tests {
             arguments.view(),
         );
         let named = name_secrets("t", arguments.view(), &secrets);
+        // Another variable may hold the same.
+        let holder = named.get("note").get("$env").text();
+        assert_eq!(std::env::var(&*holder), Ok(path));
         assert_eq!(
-            named.to_string(),
+            named.to_string().replacen(&*holder, "PATH", 1),
             r#"{"note":{"$env":"PATH","before":"use ","after":" now"},"pin":{"$env":"PIN","number":true},"count":1234}"#
         );
 
