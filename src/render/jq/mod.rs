@@ -1,5 +1,6 @@
 //! jq filters. They run in a process of their own, where one that never ends or overflows its stack can do no harm.
 
+mod delete;
 mod filter;
 mod input;
 mod live;
