@@ -98,22 +98,25 @@ fn from_toml(source: &str) -> Result<JsonBuf, String> {
     JsonBuf::parse(json).map_err(|error| error.to_string())
 }
 
-fn from_jsonc(source: &str) -> Result<JsonBuf, String> {
-    // Claude Code's file holds prompts that were cut inside an emoji, which only our own parser takes.
-    if let Ok(json) = Json::parse(source.as_bytes()) {
-        return Ok(crate::json::compact(json));
-    }
-    // A missing comma or quote is a slip whose meaning cannot be known.
-    let options = ParseOptions {
+/// A missing comma or quote is a slip whose meaning cannot be known.
+pub(super) fn jsonc_options() -> ParseOptions {
+    ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
         allow_hexadecimal_numbers: false,
         allow_unary_plus_numbers: false,
         ..ParseOptions::default()
-    };
+    }
+}
+
+fn from_jsonc(source: &str) -> Result<JsonBuf, String> {
+    // Claude Code's file holds prompts that were cut inside an emoji, which only our own parser takes.
+    if let Ok(json) = Json::parse(source.as_bytes()) {
+        return Ok(crate::json::compact(json));
+    }
     let parsed =
-        jsonc_parser::parse_to_ast(source, &Default::default(), &options).map_err(|error| error.to_string())?;
+        jsonc_parser::parse_to_ast(source, &Default::default(), &jsonc_options()).map_err(|error| error.to_string())?;
     Ok(parsed.value.as_ref().map(plain).unwrap_or_default())
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::Definition;
-use crate::json::{self, Encode, Json, JsonBuf, Object, object};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+
+use super::{Definition, dialect};
 use crate::store::{self, FileError, Folders};
 use crate::transport::Target;
 
@@ -19,49 +20,86 @@ pub fn holds(server: &Definition) -> bool {
 }
 
 pub fn save(folders: &Folders, name: &str, target: &Target, replaces: bool) -> Result<(), FileError> {
-    let pairs = |pairs: &[(String, String)]| (!pairs.is_empty()).then(|| pairs.iter().cloned().collect::<Object>());
-    let entry = match target {
-        Target::Command(launch) => object! {
-            "command" => launch.program, "args" => launch.args, "env" => pairs(&launch.env), "cwd" => launch.folder().to_string_lossy(),
-        },
-        Target::Remote(remote) => object! { "url" => remote.url.as_str(), "headers" => pairs(&remote.headers) },
-    };
-    rewrite(folders, "mcpServers", name, |servers| {
-        if !replaces && servers.get(name).exists() {
-            return Err(format!("{name} is taken; rename it, or set replace"));
+    edit(folders, "mcpServers", |servers| {
+        match member(servers, name)? {
+            Some(_) if !replaces => return Err(format!("{name} is taken; rename it, or set replace")),
+            Some(earlier) => earlier.set_value(entry(target)),
+            None => drop(servers.append(name, entry(target))),
         }
-        Ok(Object::copy(servers, &[name]).with(name, entry))
+        Ok(())
     })
 }
 
 pub fn forget(folders: &Folders, Definition { name, section, .. }: &Definition) -> Result<(), FileError> {
-    rewrite(folders, section, name, |servers| {
-        if !servers.get(name).exists() {
-            return Err(format!("its {section} do not hold {name}"));
-        }
-        Ok(Object::copy(servers, &[name]))
+    edit(folders, section, |servers| {
+        member(servers, name)?.map(CstObjectProp::remove).ok_or_else(|| format!("its {section} do not hold {name}"))
     })
 }
 
-fn rewrite(
+fn entry(target: &Target) -> CstInputValue {
+    let pairs = |pairs: &[(String, String)]| {
+        let members = pairs.iter().map(|(name, value)| (name.clone(), value.into())).collect();
+        (!pairs.is_empty()).then_some(CstInputValue::Object(members))
+    };
+    let members = match target {
+        Target::Command(launch) => vec![
+            ("command", Some(launch.program.as_str().into())),
+            ("args", Some(launch.args.clone().into())),
+            ("env", pairs(&launch.env)),
+            ("cwd", Some(launch.folder().to_string_lossy().into())),
+        ],
+        Target::Remote(remote) => vec![("url", Some(remote.url.as_str().into())), ("headers", pairs(&remote.headers))],
+    };
+    CstInputValue::Object(members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
+}
+
+/// Changes one section, and leaves the file's comments, order and layout as they are.
+fn edit(
     folders: &Folders,
     section: &str,
-    name: &str,
-    change: impl FnOnce(Json<'_>) -> Result<Object, String>,
+    change: impl FnOnce(&CstObject) -> Result<(), String>,
 ) -> Result<(), FileError> {
     let (path, _guard) = (path(folders), store::lock(folders, "servers")?);
-    // Rewriting a file with comments would lose them, so only plain JSON is rewritten.
-    let file = store::read_optional(&path)?
-        .map(JsonBuf::parse)
-        .transpose()
-        .map_err(|error| FileError::writing(&path, format!("it is not plain JSON ({error}), so edit it yourself")))?
-        .unwrap_or_default();
-    for (object, key) in [(file.view(), section), (file.get(section), name)] {
-        if object.members().filter(|(other, _)| other.is(key)).count() > 1 {
-            return Err(FileError::writing(&path, format!("it has {key} twice, so edit it yourself")));
-        }
+    let text = store::read_optional(&path)?.unwrap_or_default();
+    let edited = || {
+        let file = CstRootNode::parse(&text, &dialect::jsonc_options()).map_err(|error| error.to_string())?;
+        let top = file.object_value_or_create().ok_or("it holds no object")?;
+        member(&top, section)?;
+        change(&top.object_value_or_create(section).ok_or_else(|| format!("its {section} is no object"))?)?;
+        Ok::<_, String>(file.to_string())
+    };
+    store::replace(&path, edited().map_err(|problem| FileError::writing(&path, problem))?.as_bytes())
+}
+
+fn member(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, String> {
+    let mut named = object.properties().into_iter().filter(|member| member.decoded_name().as_deref() == Some(key));
+    match (named.next(), named.next()) {
+        (only, None) => Ok(only),
+        _ => Err(format!("it has {key} twice")),
     }
-    let servers = change(file.get(section)).map_err(|problem| FileError::writing(&path, problem))?;
-    let file = Object::copy(file.view(), &[section]).with(section, servers).to_json();
-    store::replace(&path, (json::pretty(file.view()) + "\n").as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Found;
+    use crate::transport::Launch;
+
+    #[test]
+    fn any_text_is_read_back_as_it_was_saved() {
+        let home = tempfile::tempdir().unwrap();
+        let folders = Folders { config: home.path().into(), state: home.path().into() };
+        let odd = "a \"b\" \\ \n\t\u{1}é😀".to_owned();
+        let launch = Launch {
+            env: vec![(odd.clone(), odd.clone())],
+            cwd: Some(home.path().into()),
+            ..Launch::new(&["server".into(), odd.clone()])
+        };
+        let target = Target::Command(launch);
+        for replaces in [false, true] {
+            save(&folders, &odd, &target, replaces).unwrap();
+        }
+        let found = Found::in_file(&path(&folders)).unwrap();
+        assert_eq!(found.choose(Some(&odd)).unwrap().resolve(&Default::default()), Ok(target));
+    }
 }
