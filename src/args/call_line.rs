@@ -66,9 +66,11 @@ fn argument_words(arguments: Json<'_>) -> Vec<String> {
     {
         return vec!["--args".into(), arguments.to_string()];
     }
-    // Text that a schema could read as another type goes as JSON.
-    let is_only_text =
-        |text: &std::borrow::Cow<'_, str>| Json::parse(text.as_bytes()).is_err() && !text.contains(text::is_hidden);
+    // Text that a schema could read as another type goes as JSON, and so does text that decoding may have changed.
+    let is_only_text = |text: &std::borrow::Cow<'_, str>| {
+        Json::parse(text.as_bytes()).is_err()
+            && !text.contains(|c| text::is_hidden(c) || c == char::REPLACEMENT_CHARACTER)
+    };
     let word = |(name, value): (Json<'_>, Json<'_>)| match value.as_str().filter(is_only_text) {
         Some(text) => format!("{}={text}", name.text()),
         None => format!("{}:={value}", name.text()),
