@@ -241,8 +241,29 @@ fn a_filter_follows_one_that_never_ends_and_sees_the_newest_result() {
     let mut screen = demo(&home);
     let sum = r#""the sum is " + .content[0].text"#;
     screen.press("\r1\r2\r").see("│ 3").press(ESC).press("5|").paste("until(false; .)").see("until(false; .)");
+    screen.press(ENTER).see("running | until").press(&ctrl('c')).see("filter is stopped").lose("running |");
+    screen.press("|").paste("until(false; .)").see("running | until");
     screen.press(&ctrl('u')).paste(sum).see("the sum is 3").press(ESC);
-    screen.press("40\r").see("2 of 2").see("│ 12").press(ESC).press("5|").paste(sum).see("the sum is 12");
+    screen.press("40\r").see("2 of 2").see("│ 12").press(ESC).press("|").paste(sum).see("the sum is 12");
+    screen.press(ESC).press("6|").paste(r#""version " + .jsonrpc"#).see("version 2.0");
+}
+
+#[test]
+fn a_filter_runs_while_a_large_result_is_being_laid_out_again() {
+    let home = Home::new();
+    let opening = r#"{"jsonrpc":"2.0","id":$ID,"result":{"content":[],"structuredContent":{"rows":["#;
+    let steps = json!([{"out": opening}, {"out": "[0],", "times": 100_000}, {"out": "1]}}}\n"}]);
+    let mut screen = scripted(&home, json!({"tools/call": steps}));
+    screen.press("\r\r").see(r#""rows": ["#).press(ESC).press("5|").paste(".rows | length").see("100001");
+    screen.press(&ctrl('u')).paste(".rows | length * 2").see("200002");
+}
+
+#[test]
+fn half_an_emoji_is_copied_as_it_was_sent() {
+    let home = Home::new();
+    let mut screen = scripted(&home, json!({}));
+    let line = screen.paste(r#"{"message": "cut \ud83d"}"#).copied_by(&ctrl('y'));
+    assert!(line.contains(r#"'message:="cut \ud83d"'"#), "{line}");
 }
 
 #[test]
@@ -366,7 +387,10 @@ fn the_picker_starts_nothing_unchosen_and_servers_stay_apart() {
         .press("new server\r")
         .press(&format!("{BINARY} serve\tmine\r"))
         .see("saved as mine");
-    screen.press("S").see("new server").press("new server\r").see("New server").press(&ctrl('s')).see("mine is taken");
+    screen.press("S").see("new server").press("new server\r").press("mistyped\tmine\r").see("mine is taken");
+    screen.press("\t\t\tt").press(&ctrl('s')).see("cannot start mistyped");
+    screen.press("S").see("new server").press("new server\r").see("New server").press(&ctrl('u'));
+    screen.press(&format!("{BINARY} serve")).press(&ctrl('s')).see("mine is taken");
     screen.press("\x1b[Zt").press(&ctrl('s')).see("saved as mine");
     home.run("call add a=2 b=2 --server mine").prints("4");
     assert!(!home.path("marker-file").exists());
@@ -377,7 +401,11 @@ fn the_picker_forgets_what_is_its_own_and_nothing_else() {
     let (home, own, recent) = (Home::new(), ".config/mcp-tui/servers.json", ".local/state/mcp-tui/recent.json");
     let foreign = json!({"mcpServers": {"theirs": {"command": "a"}}}).to_string();
     home.write(".mcp.json", &foreign);
-    home.write(own, r#"{"note": 1.50, "mcpServers": {"stale": {"command": "b"}, "kept": {"command": "c"}}}"#);
+    let stale = "    \"stale\": {\"command\": \"b\"},\n";
+    let before = format!(
+        "// mine\n{{\n  \"mcpServers\": {{\n{stale}    \"kept\": {{\"command\": \"c\"}}\n  }}, \"n\": 1.50\n}}\n"
+    );
+    home.write(own, &before);
     home.write(recent, r#"{"version": 1, "targets": [{"command": ["lately"]}]}"#);
     let mut screen = Terminal::start(&home, &[]);
     screen.see("▸ theirs").press(&ctrl('d')).press(DOWN).see("^d forget");
@@ -385,17 +413,15 @@ fn the_picker_forgets_what_is_its_own_and_nothing_else() {
     screen.press(&ctrl('d')).press("y").see("forgot stale").see("5 of 5");
     screen.press("lately").press(&ctrl('d')).press("y").see("forgot lately").see("0 of 4");
     assert!(!home.read(recent).contains("lately"));
-    let left = home.read(own).replace([' ', '\n'], "");
-    assert_eq!(left, r#"{"note":1.50,"mcpServers":{"kept":{"command":"c"}}}"#);
+    assert_eq!(home.read(own), before.replace(stale, ""));
     assert_eq!(home.read(".mcp.json"), foreign);
 
     screen.press(&ctrl('u')).press("kept");
     for (edited, refusal) in [
-        (format!("// mine\n{left}"), "not plain JSON"),
-        (left.replace(r#""note":1.50"#, r#""mcpServers":{"kept":{}}"#), "mcpServers twice"),
-        (left.replace(r#""kept":"#, r#""kept":{},"kept":"#), "kept twice"),
+        (r#"{"mcpServers": {"kept": {}}, "mcpServers": {"other": {}}}"#, "mcpServers twice"),
+        (r#"{"mcpServers": {"kept": {}, "kept": {}}}"#, "kept twice"),
     ] {
-        home.write(own, &edited);
+        home.write(own, edited);
         screen.press(&ctrl('d')).press("y").see(refusal);
         assert_eq!(home.read(own), edited);
     }

@@ -15,6 +15,11 @@ use crate::tui::widgets::{Selection, inside};
 impl App {
     pub(super) fn perform(&mut self, action: Action) {
         let scope = BINDINGS[action as usize].scope;
+        let may_stop_filter = matches!(action, Action::Cancel | Action::Back) && self.scopes().contains(&Scope::Viewer);
+        if may_stop_filter && self.viewer().is_some_and(|viewer| viewer.give_up_filter()) {
+            self.context.effects.push(Effect::StopJq);
+            return self.context.say("the filter is stopped");
+        }
         if self.act_on_overlay(action, scope) {
             return;
         }
@@ -243,21 +248,17 @@ impl App {
     }
 
     fn filter_with_jq(&mut self) {
-        let Some(code) = self.viewer().and_then(|viewer| viewer.jq_input().map(|_| viewer.filter_text().to_owned()))
+        let Some(code) =
+            self.viewer().filter(|viewer| viewer.may_filter()).map(|viewer| viewer.filter_text().to_owned())
         else {
             return self.context.say("there is no JSON here to filter");
         };
+        if self.overlays.is_empty() {
+            self.focus_on(if matches!(self.focus, Pane::Log | Pane::Frame) { Pane::Frame } else { Pane::Result });
+        }
         self.open_prompt(Prompt::live("jq", &code, ".items[] | select(.ok) | .name", |app, code, _| {
-            let (code, Some(viewer)) = (code.trim().to_owned(), app.viewer()) else { return Ok(()) };
-            let (asked, Some(input)) = (viewer.ask_filter(&code), viewer.jq_input()) else { return Ok(()) };
-            let sent = code.clone();
-            let show = move |app: &mut Self, outputs: Result<_, String>| {
-                // A half-typed filter leaves the last good outputs in place.
-                let problem =
-                    outputs.map(|outputs| app.viewer().map(|viewer| viewer.take_outputs(&code, outputs))).err();
-                app.show_problem(problem);
-            };
-            app.context.effects.push(if asked { Effect::Jq(sent, input, Box::new(show)) } else { Effect::StopJq });
+            app.context.effects.push(Effect::StopJq);
+            app.viewer().into_iter().for_each(|viewer| viewer.ask_filter(code.trim()));
             Ok(())
         }));
     }

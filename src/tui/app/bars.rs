@@ -150,7 +150,7 @@ impl App {
                 self.overlays.is_empty() && self.server().is_some_and(|server| server.last_used.is_some())
             }
             Action::Raw | Action::Copy | Action::Search if dialog.is_some() => false,
-            Action::Raw | Action::Copy => !in_list,
+            Action::Raw | Action::Copy | Action::Jq => !in_list,
             Action::EditCall => !in_list && self.overlays.is_empty(),
             Action::Quit => in_list,
             Action::Back => !in_list || self.zoomed,

@@ -87,7 +87,7 @@ impl App {
     }
 
     /// Shows a problem beside the prompt or, if that has closed, in the footer.
-    pub(super) fn show_problem(&mut self, problem: Option<String>) {
+    pub fn show_problem(&mut self, problem: Option<String>) {
         match (self.overlays.last_mut(), problem) {
             (Some(Overlay::Prompt(prompt)), problem) => prompt.problem = problem,
             (_, Some(problem)) => self.context.warn(problem),

@@ -96,7 +96,7 @@ impl App {
         self.open_dialog(Dialog::new(&title, summary, Some(FormPane::new(Form::new(schema))), connect));
     }
 
-    /// The form begins with what was last entered in it, so that a slip is quickly mended.
+    /// Unless that has connected, the form begins with what was last entered in it, so that a slip is quickly mended.
     fn enter_server(&mut self) {
         let map = |description: &str| object! { "type" => "object", "additionalProperties" => object! { "type" => "string" }, "description" => description };
         let properties = object! {
@@ -107,7 +107,10 @@ impl App {
             "replace" => object! { "type" => "boolean", "description" => "a kept server of the same name" },
         };
         let mut form = FormPane::new(Form::new(object! { "properties" => properties, "required" => ["server"] }));
-        self.entered_server.iter().for_each(|entered| form.load(entered.view()));
+        let is_up =
+            |target: Target| self.servers.iter().any(|open| open.server.target == target && open.ready().is_some());
+        let failed = self.entered_server.iter().filter(|entered| !entered_target(entered.view()).is_ok_and(is_up));
+        failed.for_each(|entered| form.load(entered.view()));
         let text = Source::lines([quiet(format!(
             "A server with a name is kept in {}.",
             text::path(&own_servers::path(&self.setup.options.folders))

@@ -90,7 +90,6 @@ bindings! {
         UnfoldAll "+" "" "Unfold everything";
         NextMatch "n" "" "Go to the next match";
         PreviousMatch "N" "" "Go to the match before";
-        Jq "|" "jq" "Filter with jq";
         Wrap "W" "" "Wrap long strings, or cut them";
         CopyPath "." "" "Copy the path";
     }
@@ -111,6 +110,7 @@ bindings! {
     }
     Content {
         Search "/" "find" "Filter a list or the log, or search a result";
+        Jq "|" "jq" "Filter the result or the frame with jq";
         Raw "v" "raw" "Show the exact bytes, or the readable view";
         Copy "y" "copy" "Copy what is selected";
         Write "w" "" "Write the block, or export the log, to a file";

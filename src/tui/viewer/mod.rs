@@ -1,6 +1,7 @@
 //! The one viewer of results, resources, prompts, frames and pages.
 
 mod block;
+mod filter;
 mod source;
 mod view;
 
@@ -16,6 +17,7 @@ use ratatui_image::sliced::SlicedImage;
 pub use source::Source;
 
 use self::block::{Block, Body};
+use self::filter::Filtering;
 use self::source::Preparer;
 use self::view::{Place, View};
 use super::context::Context;
@@ -43,7 +45,7 @@ pub struct Viewer {
     pub raw: bool,
     /// A jq filter and its outputs, shown in place of the source.
     filtered: Option<(String, Source)>,
-    wanted_filter: String,
+    filtering: Option<Filtering>,
     /// What the filter runs on.
     jq_input: Option<Bytes>,
     document: Option<Document>,
@@ -58,7 +60,7 @@ impl Viewer {
             bytes: None,
             raw: false,
             filtered: None,
-            wanted_filter: String::new(),
+            filtering: None,
             jq_input: None,
             document: None,
             view: View::default(),
@@ -107,12 +109,14 @@ impl Viewer {
     pub fn fit(&mut self, area: Rect, context: &mut Context) {
         self.view.size = Size::new(area.width.saturating_sub(1), area.height);
         let room = Size::new(self.view.size.width.max(2), area.height.saturating_sub(1).max(6));
+        self.finish_filter();
         self.document.take_if(|document| {
             document.revealed != context.revealed || document.room.is_some_and(|made_for| made_for != room)
         });
         if self.document.is_none() {
             self.prepare(room, context);
         }
+        self.start_filter(context);
         self.look(|_, _| {});
     }
 
@@ -203,43 +207,6 @@ impl Viewer {
         self.look(|view, blocks| view.find(blocks, &finder, forward, may_stay)).unwrap_or(true)
     }
 
-    pub fn filter_text(&self) -> &str {
-        self.filtered.as_ref().map_or("", |(code, _)| code)
-    }
-
-    /// What a jq filter runs on: the tree that the cursor is in, else the first one, else the whole value.
-    pub fn jq_input(&mut self) -> Option<Bytes> {
-        if self.filtered.is_none() {
-            let blocks = self.blocks()?;
-            let tree =
-                blocks.get(self.view.cursor.block).into_iter().chain(blocks).find(|block| block.outline().is_some());
-            self.jq_input = tree.map(|tree| tree.bytes.clone()).or_else(|| self.bytes.clone());
-        }
-        self.jq_input.clone()
-    }
-
-    /// Notes the filter whose outputs are wanted. False if there is nothing to run.
-    pub fn ask_filter(&mut self, code: &str) -> bool {
-        code.clone_into(&mut self.wanted_filter);
-        if code.is_empty() {
-            self.show_filtered(None);
-        }
-        code != self.filter_text()
-    }
-
-    /// Shows a filter's outputs, which come one to a line, unless another filter has been asked for since.
-    pub fn take_outputs(&mut self, code: &str, outputs: Bytes) {
-        if code == self.wanted_filter {
-            self.show_filtered(Some((code.to_owned(), Source::Values(outputs))));
-        }
-    }
-
-    fn show_filtered(&mut self, filtered: Option<(String, Source)>) {
-        (self.filtered, self.document, self.view.top, self.view.cursor) =
-            (filtered, None, Place::default(), Place::default());
-        self.view.fold_all(false);
-    }
-
     /// Drops the search, or else the filter. False if there is neither.
     pub fn step_back(&mut self) -> bool {
         let has_filter = self.filtered.is_some();
@@ -317,7 +284,10 @@ impl Viewer {
     pub fn status(&self) -> Vec<Span<'static>> {
         let parts = [
             (self.raw && self.bytes.is_some()).then(|| span("raw", theme().accent)),
-            self.filtered.as_ref().map(|(code, _)| span(format!("| {code}"), theme().accent)),
+            match &self.filtering {
+                Some(Filtering { code, .. }) => Some(span(format!("running | {code}"), theme().warning)),
+                None => self.filtered.as_ref().map(|(code, _)| span(format!("| {code}"), theme().accent)),
+            },
             self.search.as_ref().map(|(text, _)| span(format!("/{text}"), theme().accent)),
             self.path().filter(|path| path != ".").map(quiet),
             self.has_more().then(|| span("↓ more", theme().accent)),
