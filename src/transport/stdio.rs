@@ -126,7 +126,7 @@ async fn read_stderr(mut stderr: ChildStderr, sink: Sink, tail: Tail) {
         {
             entries.push(Entry::new(sink.connection, Channel::Stderr, bytes));
         }
-        for entry in entries.iter().filter(|entry| !entry.bytes.trim_ascii().is_empty()) {
+        for entry in entries.iter().filter(|entry| may_explain_a_crash(entry.bytes.trim_ascii())) {
             let mut tail = tail.lock();
             if tail.len() == TAIL_LINES {
                 tail.pop_front();
@@ -135,4 +135,10 @@ async fn read_stderr(mut stderr: ChildStderr, sink: Sink, tail: Tail) {
         }
         sink.entries(entries).await;
     }
+}
+
+/// Node prints the error first, and then enough stack frames of its own to push that out of sight.
+fn may_explain_a_crash(line: &[u8]) -> bool {
+    let is_nodes_own = line.starts_with(b"at ") && memchr::memmem::find(line, b"node:").is_some();
+    !line.is_empty() && !is_nodes_own
 }

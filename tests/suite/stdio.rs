@@ -59,6 +59,13 @@ fn an_exit_is_reported_with_its_command_status_and_stderr() {
 }
 
 #[test]
+fn nodes_own_stack_frames_do_not_crowd_out_its_error() {
+    let frames = json!({"err": "    at load (node:internal/modules/cjs/loader:1:1)\n", "times": 30});
+    let start = json!([{"err": "Error: no module\n    at main (/app/index.js:3:7)\n"}, frames, {"exit": 1}]);
+    Home::new().script(ECHO, json!({"start": start})).fails(4, "Error: no module").says("/app/index.js:3:7");
+}
+
+#[test]
 fn a_package_that_does_not_exist_gets_a_hint() {
     Home::new()
         .script(ECHO, json!({"start": [{"err": "npm error code E404\n"}, {"exit": 1}]}))
