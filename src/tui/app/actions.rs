@@ -257,8 +257,11 @@ impl App {
             self.focus_on(if matches!(self.focus, Pane::Log | Pane::Frame) { Pane::Frame } else { Pane::Result });
         }
         self.open_prompt(Prompt::live("jq", &code, ".items[] | select(.ok) | .name", |app, code, _| {
-            app.context.effects.push(Effect::StopJq);
-            app.viewer().into_iter().for_each(|viewer| viewer.ask_filter(code.trim()));
+            let code = code.trim();
+            if let Some(viewer) = app.viewer().filter(|viewer| !viewer.awaits_filter(code)) {
+                viewer.ask_filter(code);
+                app.context.effects.push(Effect::StopJq);
+            }
             Ok(())
         }));
     }

@@ -17,6 +17,12 @@ pub(super) struct Filtering {
     outputs: Option<Arc<OnceLock<Bytes>>>,
 }
 
+impl Filtering {
+    fn has_ended(&self) -> bool {
+        self.outputs.as_ref().map(Arc::strong_count) == Some(1)
+    }
+}
+
 impl Viewer {
     pub fn filter_text(&self) -> &str {
         self.filtered.as_ref().map_or("", |(code, _)| code)
@@ -25,6 +31,10 @@ impl Viewer {
     /// False if it is known that there is nothing to filter.
     pub fn may_filter(&self) -> bool {
         self.is_preparing() || self.input_for_filter().is_some()
+    }
+
+    pub fn awaits_filter(&self, code: &str) -> bool {
+        self.filtering.as_ref().is_some_and(|filtering| filtering.code == code && !filtering.has_ended())
     }
 
     pub fn ask_filter(&mut self, code: &str) {
@@ -70,8 +80,7 @@ impl Viewer {
 
     /// A filter that has failed, as a half-typed one does, leaves the last good outputs in place.
     pub(super) fn finish_filter(&mut self) {
-        let has_ended = |filtering: &mut Filtering| filtering.outputs.as_ref().map(Arc::strong_count) == Some(1);
-        if let Some(Filtering { code, outputs: Some(cell) }) = self.filtering.take_if(has_ended)
+        if let Some(Filtering { code, outputs: Some(cell) }) = self.filtering.take_if(|filtering| filtering.has_ended())
             && let Some(outputs) = cell.get()
         {
             self.show_filtered(Some((code, Source::Values(outputs.clone()))));
