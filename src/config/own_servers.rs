@@ -64,6 +64,7 @@ fn edit(
     let edited = || {
         let file = CstRootNode::parse(&text, &dialect::jsonc_options()).map_err(|error| error.to_string())?;
         let top = file.object_value_or_create().ok_or("it holds no object")?;
+        // Of two sections with one name, the next line would silently take the first.
         member(&top, section)?;
         change(&top.object_value_or_create(section).ok_or_else(|| format!("its {section} is no object"))?)?;
         Ok::<_, String>(file.to_string())

@@ -13,7 +13,7 @@ use crate::text;
 
 /// A parsed input takes many times its size, so it is let go when the typing has stopped.
 const KEPT: Duration = Duration::from_secs(30);
-/// About how many bytes jaq parses in a second.
+/// About how many bytes the worker parses in a second.
 const PARSING_SPEED: f64 = 20e6;
 
 type Outputs = Result<Bytes, String>;

@@ -40,6 +40,7 @@ use super::workspace::Workspace;
 use crate::args::{Server, TargetArgs};
 use crate::client::{Call, CallId, Command, Options, Outcome, Status};
 use crate::traffic::ConnectionId;
+use crate::transport::Target;
 
 /// A restart that is over sooner than this never takes the form off the screen.
 const BRIEF: Duration = Duration::from_millis(400);
@@ -125,13 +126,13 @@ impl App {
         }
     }
 
-    fn index_of_live(&self, server: &Server) -> Option<usize> {
-        self.servers.iter().position(|open| !open.is_recorded && open.server.target == server.target)
+    fn index_of_live(&self, target: &Target) -> Option<usize> {
+        self.servers.iter().position(|open| !open.is_recorded && open.server.target == *target)
     }
 
     /// Turns to a server, and connects to it unless it is open already.
     pub fn connect(&mut self, mut server: Server) {
-        if let Some(open) = self.index_of_live(&server) {
+        if let Some(open) = self.index_of_live(&server.target) {
             return self.turn_to(open);
         }
         let is_taken = |name: &&mut String| self.servers.iter().any(|open| open.name() == **name);

@@ -108,7 +108,7 @@ impl App {
         };
         let mut form = FormPane::new(Form::new(object! { "properties" => properties, "required" => ["server"] }));
         let is_up =
-            |target: Target| self.servers.iter().any(|open| open.server.target == target && open.ready().is_some());
+            |target: Target| self.index_of_live(&target).is_some_and(|index| self.servers[index].ready().is_some());
         let failed = self.entered_server.iter().filter(|entered| !entered_target(entered.view()).is_ok_and(is_up));
         failed.for_each(|entered| form.load(entered.view()));
         let text = Source::lines([quiet(format!(
@@ -147,7 +147,7 @@ impl App {
             [plain(verb), span(server.target.to_string(), theme().warning.bold()), quiet(folder), quiet(lacks)]
                 .map(Into::into),
         );
-        let is_open = self.index_of_live(&server).is_some();
+        let is_open = self.index_of_live(&server.target).is_some();
         let load = move |app: &mut Self| {
             app.connect(server.clone());
             app.servers[app.current].item(item.kind, &item.id);
@@ -165,12 +165,12 @@ fn defined_entry(definition: Definition) -> Entry {
         Ok(summary) => (definition.name.clone(), format!("{summary}  ({})", definition.source())),
         Err(problem) => (format!("⚠ {}", definition.name), problem),
     };
-    let own = own_servers::holds(&definition).then(|| definition.clone());
-    let entry = Entry::new(name, detail, move |app| app.connect_defined(definition.clone()));
-    match own {
-        Some(definition) => forgettable(entry, move |folders| own_servers::forget(folders, &definition)),
-        None => entry,
+    let chosen = definition.clone();
+    let entry = Entry::new(name, detail, move |app| app.connect_defined(chosen.clone()));
+    if !own_servers::holds(&definition) {
+        return entry;
     }
+    forgettable(entry, move |folders| own_servers::forget(folders, &definition))
 }
 
 fn recent_entry(facts: JsonBuf) -> Option<Entry> {
