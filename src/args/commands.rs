@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{ProtocolArgs, TargetArgs};
+use super::{Checking, ProtocolArgs, TargetArgs};
 use crate::protocol::ListKind;
 
 const EXAMPLES: &str = "\
@@ -147,12 +147,8 @@ pub enum Command {
     },
     /// Judge a server by the protocol's rules, without calling any of its tools
     Check {
-        /// Judge this recording instead of a live server
-        #[arg(long, value_name = "FILE")]
-        recording: Option<PathBuf>,
-        /// Also write the findings as JUnit XML
-        #[arg(long, value_name = "FILE")]
-        junit: Option<PathBuf>,
+        #[command(flatten)]
+        checking: Checking,
         #[command(flatten)]
         output: Output,
         #[command(flatten)]

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::client::CallError;
+use crate::client::{CallError, Unfinished};
 use crate::store::FileError;
 use crate::text;
 use crate::transport::Fault;
@@ -88,6 +88,17 @@ impl From<Fault> for Failure {
             _ => Exit::Unreachable,
         };
         exit.with(fault)
+    }
+}
+
+impl From<Unfinished> for Failure {
+    fn from(cause: Unfinished) -> Self {
+        match cause {
+            Unfinished::Unreachable(fault) => fault.into(),
+            Unfinished::TimedOut { .. } => Exit::TimedOut.with(cause),
+            Unfinished::ListFailed(_) => Exit::ServerError.with(cause),
+            Unfinished::Gone(_) => Exit::Unreachable.with(cause),
+        }
     }
 }
 

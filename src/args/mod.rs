@@ -2,6 +2,7 @@
 
 mod brief;
 mod call_line;
+mod checking;
 mod commands;
 mod connection;
 mod failure;
@@ -12,6 +13,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 pub use call_line::call_line;
+pub use checking::Checking;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 pub use commands::{Arguments, Cli, Command, Output, Screen, Session};

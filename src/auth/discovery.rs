@@ -10,7 +10,7 @@ use crate::json::{Json, JsonBuf};
 use crate::protocol::Revision;
 use crate::transport::{Challenge, Http, Request};
 
-const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
+pub(super) const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_PATH: &str = "/.well-known/oauth-authorization-server";
 const OPENID_PATH: &str = "/.well-known/openid-configuration";
 
@@ -141,7 +141,7 @@ async fn resource_metadata(
 }
 
 /// Refuses metadata that is neither the server's nor that of a path above it.
-fn check_resource(server: &Url, metadata: Json<'_>) -> Result<(), String> {
+pub(super) fn check_resource(server: &Url, metadata: Json<'_>) -> Result<(), String> {
     let named = metadata.get("resource").as_string();
     let named = named.ok_or("names no resource")?;
     let covers_server = |url: Url| {
@@ -169,15 +169,22 @@ fn issuer_places(issuer: &Url) -> Vec<Url> {
 
 fn places_by_path(issuer: &Url) -> Vec<Url> {
     let path = issuer.path().trim_end_matches('/');
+    let mut places = specified_places(issuer);
+    places.push(at_path(issuer, &format!("{path}{OAUTH_PATH}")));
+    places
+}
+
+/// The only places in which a strict client looks.
+pub(super) fn specified_places(issuer: &Url) -> Vec<Url> {
+    let path = issuer.path().trim_end_matches('/');
     vec![
         at_path(issuer, &format!("{OAUTH_PATH}{path}")),
         at_path(issuer, &format!("{OPENID_PATH}{path}")),
         at_path(issuer, &format!("{path}{OPENID_PATH}")),
-        at_path(issuer, &format!("{path}{OAUTH_PATH}")),
     ]
 }
 
-fn at_path(url: &Url, path: &str) -> Url {
+pub(super) fn at_path(url: &Url, path: &str) -> Url {
     let mut url = url.clone();
     url.set_path(path);
     url.set_query(None);
@@ -186,7 +193,7 @@ fn at_path(url: &Url, path: &str) -> Url {
 }
 
 /// A look for one document in several places.
-struct Search<'a> {
+pub(super) struct Search<'a> {
     http: &'a Http,
     tried: Vec<Url>,
     /// The first sign that there is a document, which could not be had or used.
@@ -194,7 +201,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(http: &'a Http) -> Self {
+    pub fn new(http: &'a Http) -> Self {
         Self {
             http,
             tried: Vec::new(),
@@ -203,7 +210,7 @@ impl<'a> Search<'a> {
     }
 
     /// The JSON at `url`. None if there is none, or if that place has been tried.
-    async fn document(&mut self, url: &Url) -> Result<Option<JsonBuf>, String> {
+    pub async fn document(&mut self, url: &Url) -> Result<Option<JsonBuf>, String> {
         const MAX_REDIRECTS: usize = 5;
         if self.tried.contains(url) {
             return Ok(None);
@@ -234,7 +241,7 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    async fn issuer(&mut self, places: &[Url], name: &str) -> Result<Option<Issuer>, String> {
+    pub async fn issuer(&mut self, places: &[Url], name: &str) -> Result<Option<Issuer>, String> {
         for url in places {
             if let Some(metadata) = self.document(url).await?
                 && metadata.get("token_endpoint").exists()
@@ -253,7 +260,7 @@ impl<'a> Search<'a> {
     }
 
     /// Fails unless the document is simply not there, since a fallback would hide the cause.
-    fn give_up(self) -> Result<(), String> {
+    pub fn give_up(self) -> Result<(), String> {
         match self.problem {
             Some(problem) => Err(problem),
             None => Ok(()),

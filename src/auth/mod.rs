@@ -3,6 +3,7 @@
 mod browser;
 mod callback;
 mod challenge;
+pub mod checklist;
 mod client;
 mod discovery;
 mod fetcher;

@@ -1,17 +1,20 @@
 //! What has been said on one connection, and the rules that every frame must keep.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::notifications::Work;
+use super::probes::Verdict;
+use super::report::quoted;
 use super::tools::Tools;
-use super::{Report, Rule, shapes};
+use super::{Report, Rule, input};
 use crate::json::{Json, JsonBuf, Kind};
 use crate::protocol::{Id, Message, Revision, Shape, TaskStatus, code, meta, method};
-use crate::text;
-use crate::traffic::{Answer, Channel, ConnectionId, Entry, Happening, Step, Tracker};
+use crate::traffic::{Answer, Channel, ConnectionId, Entry, Happening, Request, Step, Tracker};
 
 /// A request of the client's that has just been answered.
 pub(super) struct Asked {
+    pub request: Arc<Request>,
     pub id: Id,
     pub method: String,
     pub params: JsonBuf,
@@ -45,6 +48,8 @@ pub(super) struct Conversation {
     /// The recording missed entries, so an unknown id or token proves nothing.
     pub has_gaps: bool,
     pub refused_discover: bool,
+    /// A probe breaks a rule on purpose, so whatever result it gets is for the probe to judge.
+    pub is_provoked: bool,
     pub client_capabilities: JsonBuf,
     /// None until the server has declared them.
     pub server_capabilities: Option<JsonBuf>,
@@ -111,6 +116,20 @@ impl Conversation {
             Some(Happening::RepeatedEventId) => Rule::EventIdReused,
             Some(Happening::ResponseOnGet) => Rule::GetResponse,
             Some(Happening::StreamLingered) => Rule::StreamLingers,
+            Some(Happening::Provoking) => {
+                self.is_provoked = true;
+                return;
+            }
+            Some(Happening::Probed) => {
+                self.is_provoked = false;
+                return Verdict::judge(entry.facts(), report);
+            }
+            Some(Happening::Connected) if self.transport == "sse" => {
+                return report.tries(&[Rule::NoEndpoint]);
+            }
+            Some(Happening::Closed) if self.transport == "stdio" => {
+                return report.tries(&[Rule::IgnoresEof]);
+            }
             Some(Happening::Missed) => {
                 self.has_gaps = true;
                 return;
@@ -149,6 +168,7 @@ impl Conversation {
         } else {
             Rule::BadEnvelope
         };
+        report.tries(&[noise, Rule::BadEnvelope, Rule::Batch, Rule::ServerRequest]);
         match entry.envelope.shape {
             Shape::OtherJson if Json::checked(&entry.bytes).get("jsonrpc").exists() => {
                 report.add(Rule::BadEnvelope, "", quoted(&entry.bytes))
@@ -171,17 +191,14 @@ impl Conversation {
     }
 
     fn judge_message(&mut self, entry: &Entry, message: &Message<'_>, report: &mut Report) {
+        let earlier = report.faults.len();
+        let mut asked = None;
         match message.shape() {
             Shape::Result | Shape::Error => {
-                let asked = match self
-                    .tracker
-                    .follow_message(0, entry, message)
-                    .into_iter()
-                    .next()
-                {
-                    Some(Step::Answered(answer)) => Some(self.asked(&answer)),
-                    _ => None,
-                };
+                let steps = self.tracker.follow_message(0, entry, message);
+                if let Some(Step::Answered(answer)) = steps.first() {
+                    asked = Some(self.asked(answer));
+                }
                 if asked
                     .as_ref()
                     .is_some_and(|asked| self.is_probe_refusal(asked, message))
@@ -190,7 +207,7 @@ impl Conversation {
                         message.body.get("code").as_i64() == Some(code::METHOD_NOT_FOUND);
                     return;
                 }
-                self.judge_response(message, asked, report);
+                self.judge_response(message, asked.as_ref(), report);
             }
             Shape::Request => self.judge_request(message, report),
             Shape::Notification => self.judge_notification(message, report),
@@ -199,20 +216,12 @@ impl Conversation {
         if !message.envelope.well_formed {
             report.add(Rule::BadEnvelope, "", quoted(&entry.bytes));
         }
-        if message.body.mentions("\"_meta\"") {
-            let path = if message.is_response() {
-                ".result._meta"
-            } else {
-                ".params._meta"
-            };
-            for (key, _) in message.body.get("_meta").members() {
-                report.unless(
-                    shapes::is_meta_key(&key.text()),
-                    Rule::BadMetaKey,
-                    path,
-                    key,
-                );
-            }
+        judge_meta_keys(message, report);
+        if report.faults.len() > earlier {
+            let request = asked.as_ref().map(|asked| asked.request.message());
+            let named = request.as_ref().unwrap_or(message);
+            let subject = named.subject().unwrap_or_default();
+            report.name(earlier, &named.method.text(), &subject, message.body);
         }
     }
 
@@ -225,14 +234,18 @@ impl Conversation {
             method: request.method.text().into(),
             params: answer.request.params(),
             is_exact: answer.is_exact,
+            request: answer.request.clone(),
         }
     }
 
     /// Whether this is a legacy server's answer to the era probe, which may take any form.
     fn is_probe_refusal(&self, asked: &Asked, answer: &Message<'_>) -> bool {
         let is_modern = || {
-            let [versions, number] = answer.body.pick(["supportedVersions", "code"]);
-            versions.exists() || number.as_i64().is_some_and(code::is_modern)
+            let [versions, kind, number] =
+                answer
+                    .body
+                    .pick(["supportedVersions", "resultType", "code"]);
+            versions.exists() || kind.exists() || number.as_i64().is_some_and(code::is_modern)
         };
         asked.method == method::DISCOVER && !self.revision().is_modern() && !is_modern()
     }
@@ -262,18 +275,45 @@ impl Conversation {
             "",
             &name,
         );
-        if self.client_capabilities.view().exists() {
-            super::input::judge(
-                &name,
-                message.body,
-                self.client_capabilities.view(),
-                (Rule::Unnegotiated, ".params"),
-                report,
-            );
-        }
+        let question = input::Question {
+            method: &name,
+            params: message.body,
+            path: ".params",
+            revision: self.revision(),
+        };
+        question.judge(self.client_capabilities.view(), report);
     }
 }
 
-fn quoted(bytes: &[u8]) -> String {
-    text::visible_bytes(&bytes[..bytes.len().min(4096)])
+fn judge_meta_keys(message: &Message<'_>, report: &mut Report) {
+    if !message.body.mentions("\"_meta\"") {
+        return;
+    }
+    let path = if message.is_response() {
+        ".result._meta"
+    } else {
+        ".params._meta"
+    };
+    for (key, _) in message.body.get("_meta").members() {
+        report.unless(is_meta_key(&key.text()), Rule::BadMetaKey, path, key);
+    }
+}
+
+fn is_meta_key(key: &str) -> bool {
+    let is_word = |word: &str, inner: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && word.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || inner.contains(c))
+    };
+    let is_prefix = |prefix: &str| {
+        prefix.split('.').all(|label| {
+            label.starts_with(|c: char| c.is_ascii_alphabetic()) && is_word(label, "-")
+        })
+    };
+    let (prefix, name) = key
+        .split_once('/')
+        .map_or((None, key), |(prefix, name)| (Some(prefix), name));
+    prefix.is_none_or(is_prefix) && (name.is_empty() || is_word(name, "-_."))
 }

@@ -65,6 +65,21 @@ impl Conversation {
             }
             _ => {}
         }
+        if exchange.is_stream() {
+            let of_verb = if verb.is("GET") {
+                Rule::GetResponse
+            } else {
+                Rule::StreamLingers
+            };
+            report.tries(&[of_verb, Rule::EventIdReused]);
+        }
+        let name = if message.method.exists() {
+            message.method
+        } else {
+            verb
+        };
+        let subject = message.subject().unwrap_or_default();
+        report.name(0, &name.text(), &subject, Json::default());
     }
 
     fn judge_posted_request(
@@ -82,8 +97,9 @@ impl Conversation {
                 || exchange.media_type.starts_with("text/html"));
         let is_readable =
             exchange.is_stream() || exchange.media_type.starts_with("application/json");
-        if exchange.is_success() && !may_be_no_server && !is_readable {
-            report.add(
+        if exchange.is_success() && !may_be_no_server && !self.is_provoked {
+            report.unless(
+                is_readable,
                 Rule::HttpContentType,
                 ".responseHeaders",
                 exchange.describe(),
@@ -91,9 +107,10 @@ impl Conversation {
         }
         if request.method.is(method::INITIALIZE)
             && let Some(id) = exchange.response_headers.get(headers::SESSION_ID).as_str()
-            && !id.bytes().all(|byte| byte.is_ascii_graphic())
         {
-            report.add(Rule::SessionIdChars, ".responseHeaders", format!("{id:?}"));
+            let is_visible = id.bytes().all(|byte| byte.is_ascii_graphic());
+            let found = format_args!("{id:?}");
+            report.unless(is_visible, Rule::SessionIdChars, ".responseHeaders", found);
         }
     }
 }
@@ -102,12 +119,12 @@ fn judge_get(exchange: &Exchange<'_>, report: &mut Report) {
     let is_session_error =
         exchange.status == 404 && exchange.request_headers.get(headers::SESSION_ID).exists();
     let is_excused = is_session_error || matches!(exchange.status, 300..=401 | 403 | 405 | 409);
-    if !exchange.is_stream() && !is_excused {
-        report.add(Rule::GetStatus, ".status", exchange.describe());
-    }
+    let holds = exchange.is_stream() || is_excused;
+    report.unless(holds, Rule::GetStatus, ".status", exchange.describe());
 }
 
 fn judge_acknowledgement(exchange: &Exchange<'_>, report: &mut Report) {
+    report.tries(&[Rule::HttpAck]);
     if exchange.status != 202 {
         report.add(
             Rule::HttpAck,

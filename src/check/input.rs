@@ -2,113 +2,85 @@
 
 use super::{Report, Rule, shapes};
 use crate::json::{self, Json, Kind};
-use crate::protocol::method;
+use crate::protocol::{Revision, method};
 
 /// Judges the `inputRequests` of a modern result.
 pub(super) fn judge_all(requests: Json<'_>, capabilities: Json<'_>, report: &mut Report) {
-    for (key, request) in requests.members() {
-        let name = request.get("method").text();
+    let revision = Revision::MODERN;
+    for (key, request) in requests
+        .members()
+        .filter(|(_, request)| request.kind() == Kind::Object)
+    {
         let path = format!(".result.inputRequests{}", json::path_step(&key.text()));
-        let is_known = matches!(&*name, method::ELICIT | method::SAMPLE | method::LIST_ROOTS);
+        shapes::judge(request, shapes::INPUT_REQUEST, &path, revision, report);
+        let question = Question {
+            method: &request.get("method").text(),
+            params: request.get("params"),
+            path: &format!("{path}.params"),
+            revision,
+        };
+        question.judge(capabilities, report);
+    }
+}
+
+pub(super) struct Question<'a> {
+    pub method: &'a str,
+    pub params: Json<'a>,
+    /// Where the params are.
+    pub path: &'a str,
+    pub revision: Revision,
+}
+
+impl Question<'_> {
+    /// `capabilities` are the client's, and missing if they were not seen.
+    pub fn judge(&self, capabilities: Json<'_>, report: &mut Report) {
+        let name = self.method;
+        let shape = shapes::of_request(name);
+        shapes::judge_params(self.params, shape, self.path, self.revision, report);
+        let capability = match name {
+            _ if !capabilities.exists() => return,
+            method::ELICIT => "elicitation",
+            method::SAMPLE => "sampling",
+            method::LIST_ROOTS => "roots",
+            _ => return,
+        };
+        let rule = if self.revision.is_modern() {
+            Rule::InputUndeclared
+        } else {
+            Rule::Unnegotiated
+        };
+        let declared = capabilities.get(capability);
+        let found = format_args!("{name}, though the client did not declare {capability}");
+        report.unless(declared.exists(), rule, "", found);
+        match name {
+            method::ELICIT if declared.exists() => self.judge_mode(declared, report),
+            method::SAMPLE if declared.exists() => self.judge_tools(declared, report),
+            _ => {}
+        }
+    }
+
+    fn judge_mode(&self, declared: Json<'_>, report: &mut Report) {
+        let mode = self.params.get("mode").as_str().unwrap_or("form".into());
+        let is_declared =
+            declared.get(&mode).exists() || (mode == "form" && declared.members().next().is_none());
         report.unless(
-            is_known,
-            Rule::BadShape,
-            &format!("{path}.method"),
-            format_args!("{name:?} where elicitation, sampling or roots belongs"),
-        );
-        judge(
-            &name,
-            request.get("params"),
-            capabilities,
-            (Rule::InputUndeclared, &format!("{path}.params")),
-            report,
+            is_declared,
+            Rule::ElicitMode,
+            &format!("{}.mode", self.path),
+            &mode,
         );
     }
-}
 
-/// `undeclared` is the rule that an undeclared capability breaks in this era, and `path` is where
-/// the params are.
-pub(super) fn judge(
-    name: &str,
-    params: Json<'_>,
-    capabilities: Json<'_>,
-    (undeclared, path): (Rule, &str),
-    report: &mut Report,
-) {
-    let capability = match name {
-        method::ELICIT => "elicitation",
-        method::SAMPLE => "sampling",
-        method::LIST_ROOTS => "roots",
-        _ => return,
-    };
-    let declared = capabilities.get(capability);
-    if !declared.exists() {
-        report.add(
-            undeclared,
-            "",
-            format!("{name}, though the client did not declare {capability}"),
-        );
-    } else if name == method::ELICIT {
-        judge_elicitation(params, declared, path, report);
-    } else if name == method::SAMPLE {
-        judge_sampling(params, declared, path, report);
-    }
-}
-
-fn judge_elicitation(params: Json<'_>, declared: Json<'_>, path: &str, report: &mut Report) {
-    let mode = params.get("mode").as_str().unwrap_or("form".into());
-    let is_declared =
-        declared.get(&mode).exists() || (mode == "form" && declared.members().next().is_none());
-    report.unless(
-        is_declared,
-        Rule::ElicitMode,
-        &format!("{path}.mode"),
-        &mode,
-    );
-    let payload = if mode == "url" {
-        ("url", Kind::String)
-    } else {
-        ("requestedSchema", Kind::Object)
-    };
-    shapes::require(params, path, &[("message", Kind::String), payload], report);
-    for (name, field) in params.get("requestedSchema").get("properties").members() {
-        let [kind, items] = field.pick(["type", "items"]);
-        let is_choices =
-            kind.is("array") && (items.get("enum").exists() || items.get("anyOf").exists());
-        let is_flat = is_choices
-            || ["string", "number", "integer", "boolean"]
-                .iter()
-                .any(|primitive| kind.is(primitive));
+    fn judge_tools(&self, declared: Json<'_>, report: &mut Report) {
+        let [tools, choice, messages] = self.params.pick(["tools", "toolChoice", "messages"]);
         report.unless(
-            is_flat,
-            Rule::ElicitSchema,
-            &format!(
-                "{path}.requestedSchema.properties{}",
-                json::path_step(&name.text())
-            ),
-            field,
+            !(tools.exists() || choice.exists()) || declared.get("tools").exists(),
+            Rule::SamplingTools,
+            &format!("{}.tools", self.path),
+            "tools",
         );
+        judge_tool_results(messages, self.path, report);
     }
-}
-
-fn judge_sampling(params: Json<'_>, declared: Json<'_>, path: &str, report: &mut Report) {
-    shapes::require(
-        params,
-        path,
-        &[("messages", Kind::Array), ("maxTokens", Kind::Number)],
-        report,
-    );
-    let uses_tools = params
-        .pick(["tools", "toolChoice"])
-        .iter()
-        .any(|field| field.exists());
-    report.unless(
-        !uses_tools || declared.get("tools").exists(),
-        Rule::SamplingTools,
-        &format!("{path}.tools"),
-        "tools",
-    );
-    judge_tool_results(params.get("messages"), path, report);
 }
 
 /// Each tool use must be answered in the next message, which holds nothing else.

@@ -3,9 +3,12 @@
 
 pub mod advice;
 mod conversation;
+mod finding;
 mod http;
 mod input;
 mod notifications;
+pub mod probes;
+mod report;
 mod responses;
 mod results;
 mod rules;
@@ -13,140 +16,111 @@ mod shapes;
 mod tools;
 
 use std::collections::HashMap;
-use std::fmt;
 
-pub use rules::{Level, Rule};
-
+use self::advice::Advice;
 use self::conversation::Conversation;
+pub use self::finding::{Finding, Judgments};
+use self::report::{Fault, Report};
+pub use self::rules::{Level, Rule, RuleSet};
 use crate::protocol::Revision;
 use crate::text;
-use crate::traffic::{ConnectionId, Entry, Happening, Seq};
+use crate::traffic::{ConnectionId, Entry, Happening, Secrets, Seq};
 
 /// A server that breaks a rule in every frame of a flood is not reported a million times.
 const MAX_PER_RULE: usize = 1000;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    pub rule: Rule,
-    pub revision: Revision,
-    pub connection: ConnectionId,
-    /// The entry in which it was seen.
-    pub seq: Seq,
-    /// Where in the frame, as jq spells it. Empty for the whole frame.
-    pub path: String,
-    /// What was there instead of what the rule expects.
-    pub found: String,
-}
-
-impl Finding {
-    pub fn level(&self) -> Level {
-        self.rule.level(self.revision)
-    }
-
-    pub fn link(&self) -> String {
-        self.rule.link(self.revision)
-    }
-
-    /// The frame and the path in it.
-    pub fn place(&self) -> String {
-        format!(
-            "entry {}{}{}",
-            self.seq + 1,
-            if self.path.is_empty() { "" } else { " at " },
-            self.path
-        )
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{} {} ({})",
-            self.level(),
-            self.rule,
-            text::visible(&self.place())
-        )?;
-        writeln!(f, "  found     {}", text::visible(&self.found))?;
-        writeln!(f, "  expected  {}", self.rule.expected())?;
-        write!(f, "  see       {}", self.link())
-    }
-}
+/// The most cells that a finding quotes.
+const SHOWN: usize = 300;
 
 /// Judges the entries of any number of connections, in the order of the log.
 pub struct Checker {
-    secrets: crate::traffic::Secrets,
-    conversations: HashMap<ConnectionId, Conversation>,
-    counts: HashMap<(ConnectionId, Rule), usize>,
+    secrets: Secrets,
+    connections: HashMap<ConnectionId, Followed>,
+}
+
+/// A connection since it last started.
+struct Followed {
+    conversation: Conversation,
+    counts: HashMap<Option<Rule>, usize>,
+    /// The rules that were tried, whether or not their revision has them.
+    touched: HashMap<Revision, RuleSet>,
 }
 
 impl Checker {
     /// What a finding quotes is masked by `secrets`.
-    pub fn new(secrets: crate::traffic::Secrets) -> Self {
+    pub fn new(secrets: Secrets) -> Self {
         Self {
             secrets,
-            conversations: HashMap::new(),
-            counts: HashMap::new(),
+            connections: HashMap::new(),
         }
     }
 
-    pub fn judge(&mut self, seq: Seq, entry: &Entry, findings: &mut Vec<Finding>) {
-        let conversation = self
-            .conversations
-            .entry(entry.connection)
-            .or_insert_with(|| Conversation::beginning_with(entry));
+    pub fn judge(&mut self, seq: Seq, entry: &Entry, judgments: &mut Judgments) {
+        let connection = entry.connection;
         if entry.happening() == Some(Happening::Starting) {
-            *conversation = Conversation::beginning_with(entry);
-            self.counts
-                .retain(|(connection, _), _| *connection != entry.connection);
+            self.connections.remove(&connection);
         }
+        let followed = self
+            .connections
+            .entry(connection)
+            .or_insert_with(|| Followed {
+                conversation: Conversation::beginning_with(entry),
+                counts: HashMap::new(),
+                touched: HashMap::new(),
+            });
         let mut report = Report::default();
-        conversation.judge(entry, &mut report);
-        let revision = conversation.revision();
-        for (rule, path, found) in report
-            .0
-            .into_iter()
-            .filter(|(rule, ..)| rule.applies_to(revision))
-        {
-            let count = self.counts.entry((entry.connection, rule)).or_default();
-            *count += 1;
-            if *count <= MAX_PER_RULE {
-                let found = text::clip(&self.secrets.mask_text(&found), 300);
-                findings.push(Finding {
-                    rule,
-                    revision,
-                    connection: entry.connection,
-                    seq,
-                    path,
-                    found,
-                });
+        followed.conversation.judge(entry, &mut report);
+        let revision = report.revision.unwrap_or(followed.conversation.revision());
+        let touched = followed.touched.entry(revision).or_default();
+        if !report.tried.is_within(*touched) {
+            *touched = touched.union(report.tried);
+            let tried = touched.intersection(RuleSet::of(revision));
+            judgments.tried.push((connection, tried));
+        }
+        let shown = |said: &str| text::clip(&self.secrets.mask_text(said), SHOWN);
+        for fault in report.faults {
+            if fault.rule.is_some_and(|rule| !rule.applies_to(revision)) {
+                continue;
             }
+            let count = followed.counts.entry(fault.rule).or_default();
+            *count += 1;
+            if *count > MAX_PER_RULE {
+                continue;
+            }
+            let Some(rule) = fault.rule else {
+                judgments
+                    .advice
+                    .push((connection, refused_by_sdk(&fault, seq, shown)));
+                continue;
+            };
+            judgments.findings.push(Finding {
+                rule,
+                revision,
+                connection,
+                seq,
+                method: shown(&fault.method),
+                item: shown(&fault.item),
+                path: shown(&fault.path),
+                found: shown(if fault.found.is_empty() {
+                    "nothing"
+                } else {
+                    &fault.found
+                }),
+                fix: fault.fix.unwrap_or_else(|| rule.fix().into()),
+            });
         }
     }
 }
 
-/// What one entry breaks, in any revision.
-#[derive(Default)]
-struct Report(Vec<(Rule, String, String)>);
-
-impl Report {
-    fn add(&mut self, rule: Rule, path: impl Into<String>, found: impl fmt::Display) {
-        let found = found.to_string();
-        self.0.push((
-            rule,
-            path.into(),
-            if found.is_empty() {
-                "nothing".into()
-            } else {
-                found
-            },
-        ));
-    }
-
-    fn unless(&mut self, holds: bool, rule: Rule, path: &str, found: impl fmt::Display) {
-        if !holds {
-            self.add(rule, path, found);
-        }
+fn refused_by_sdk(fault: &Fault, seq: Seq, shown: impl Fn(&str) -> String) -> Advice {
+    Advice {
+        id: "sdk-refuses",
+        seq: Some(seq),
+        item: shown(format!("{} {}", fault.method, fault.item).trim()),
+        text: format!(
+            "clients on the TypeScript SDK refuse the whole message, as {} is {}",
+            shown(&fault.path),
+            shown(&fault.found)
+        ),
     }
 }
 

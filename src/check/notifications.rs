@@ -2,9 +2,8 @@
 
 use super::conversation::Conversation;
 use super::{Report, Rule, shapes};
-use crate::json::{Json, Kind};
-
-use crate::protocol::{Id, ListKind, LogLevel, Message, meta, method};
+use crate::json::Json;
+use crate::protocol::{Id, ListKind, Message, meta, method};
 
 /// Work that has a progress token. A cancelled request keeps its own, since progress may cross the
 /// cancel.
@@ -17,6 +16,9 @@ impl Conversation {
     pub(super) fn judge_notification(&mut self, message: &Message<'_>, report: &mut Report) {
         let name = message.method.text();
         let params = message.body;
+        report.tries(&[Rule::NotificationId]);
+        let shape = shapes::of_notification(&name);
+        shapes::judge_params(params, shape, ".params", self.revision(), report);
         match &*name {
             method::LOG_MESSAGE => self.judge_log_message(params, report),
             method::PROGRESS => self.judge_progress(params, report),
@@ -29,7 +31,6 @@ impl Conversation {
             }
             method::ACKNOWLEDGED => self.judge_listened(&name, params, |_| true, report),
             method::RESOURCE_UPDATED => {
-                shapes::require(params, ".params", &[("uri", Kind::String)], report);
                 self.require_capability("resources", "subscribe", &name, report);
                 // An update may name a part of the resource that was subscribed to.
                 self.judge_listened(
@@ -56,19 +57,6 @@ impl Conversation {
     }
 
     fn judge_log_message(&self, params: Json<'_>, report: &mut Report) {
-        let [level, data, about] = params.pick(["level", "data", "_meta"]);
-        report.unless(
-            level.text().parse::<LogLevel>().is_ok(),
-            Rule::BadShape,
-            ".params.level",
-            format_args!("{level} where a level belongs"),
-        );
-        report.unless(
-            data.exists(),
-            Rule::BadShape,
-            ".params.data",
-            "nothing where the message belongs",
-        );
         report.unless(
             self.offers_logging || self.server_capabilities.is_none(),
             Rule::LogUndeclared,
@@ -83,7 +71,7 @@ impl Conversation {
                 "a log message while no request asks for any",
             );
             report.unless(
-                !about.get(meta::SUBSCRIPTION_ID).exists(),
+                !params.get("_meta").get(meta::SUBSCRIPTION_ID).exists(),
                 Rule::LogUnasked,
                 ".params._meta",
                 "a log message on a listen",
@@ -92,7 +80,7 @@ impl Conversation {
     }
 
     fn judge_progress(&mut self, params: Json<'_>, report: &mut Report) {
-        shapes::require(params, ".params", &[("progress", Kind::Number)], report);
+        report.tries(&[Rule::ProgressToken]);
         let [token, progress] = params.pick(["progressToken", "progress"]);
         let Some(work) = self.work.get_mut(&Id::of(token)) else {
             return report.unless(
@@ -138,6 +126,7 @@ impl Conversation {
         let Some(listen) = self.open_listen(&Id::of(id)) else {
             return report.unless(self.has_gaps, Rule::ListenId, ".params._meta", id);
         };
+        report.tries(&[Rule::ListenId]);
         let notes = self.notes.entry(Id::of(id)).or_default();
         let was_acknowledged = std::mem::replace(&mut notes.acknowledged, true);
         report.unless(

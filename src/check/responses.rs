@@ -1,7 +1,7 @@
 //! The rules for every answer, and for errors.
 
 use super::conversation::{Asked, Conversation};
-use super::{Report, Rule};
+use super::{Report, Rule, shapes};
 use crate::json::{Json, Kind};
 use crate::protocol::{Id, Message, Revision, Shape, code, meta, method};
 
@@ -13,18 +13,30 @@ impl Conversation {
     pub(super) fn judge_response(
         &mut self,
         message: &Message<'_>,
-        asked: Option<Asked>,
+        asked: Option<&Asked>,
         report: &mut Report,
     ) {
         let is_error = message.shape() == Shape::Error;
-        if is_error {
-            self.judge_error(message.body, asked.as_ref(), report);
+        // A server of both eras may take a flawed request for a legacy one, and answer it so.
+        let is_judged = !self.is_provoked
+            || (is_error
+                && message
+                    .body
+                    .get("code")
+                    .as_i64()
+                    .is_some_and(code::is_modern));
+        if is_error && is_judged {
+            self.judge_error(message.body, asked, report);
         }
         // An error to a request that could not be read has no id to give.
         let is_excused = self.has_gaps || (is_error && message.id.present().is_none());
-        if !is_excused && !asked.as_ref().is_some_and(|asked| asked.is_exact) {
-            let found = format!("the id {}, which no open request has", message.id);
-            report.add(Rule::StrayResponse, ".id", found);
+        if !is_excused {
+            let found = match asked {
+                Some(asked) => format!("the id {} in answer to the id {}", message.id, asked.id),
+                None => format!("the id {}, which no open request has", message.id),
+            };
+            let is_exact = asked.is_some_and(|asked| asked.is_exact);
+            report.unless(is_exact, Rule::StrayResponse, ".id", found);
         }
         let Some(asked) = asked else { return };
         self.log_requests -= usize::from(asked.meta(meta::LOG_LEVEL).exists());
@@ -34,21 +46,22 @@ impl Conversation {
         }
         if asked.method == method::LISTEN {
             self.ended_listens.insert(asked.id.clone());
-        } else if asked.method == method::PING {
+        } else if asked.method == method::PING && is_judged {
             let is_empty = !is_error
                 && message.body.kind() == Kind::Object
                 && message.body.members().all(|(key, _)| key.is("_meta"));
             report.unless(is_empty, Rule::PingReply, "", message.body);
         }
-        if !is_error {
-            self.judge_result(&asked, message.body, report);
+        if !is_error && is_judged {
+            self.judge_result(asked, message.body, report);
         }
     }
 
     fn judge_error(&mut self, error: Json<'_>, asked: Option<&Asked>, report: &mut Report) {
-        let [number, text, data] = error.pick(["code", "message", "data"]);
-        let is_whole = number.as_i64().is_some() && text.kind() == Kind::String;
+        let revision = self.revision();
+        let is_whole = shapes::fits(error, shapes::ERROR, revision);
         report.unless(is_whole, Rule::BadError, ".error", error);
+        let [number, data] = error.pick(["code", "data"]);
         let number = number.as_i64().unwrap_or_default();
         self.judge_era_of_error(number, data, asked, report);
         report.unless(
@@ -57,20 +70,18 @@ impl Conversation {
             ".error.code",
             number,
         );
-        report.unless(
-            has_due_data(number, data),
-            Rule::ErrorData,
-            ".error.data",
-            data,
+        shapes::judge(
+            error,
+            shapes::of_error(number),
+            ".error",
+            self.revision(),
+            report,
         );
         if let Some(status) = asked.and_then(|asked| asked.notes.http_status)
-            && due_status(number).is_some_and(|due| due != status)
+            && let Some(due) = due_status(number)
         {
-            report.add(
-                Rule::HttpStatus,
-                "",
-                format!("status {status} with {number}"),
-            );
+            let found = format_args!("status {status} with {number}");
+            report.unless(status == due, Rule::HttpStatus, "", found);
         }
     }
 
@@ -112,16 +123,6 @@ impl Conversation {
             code::UNSUPPORTED_VERSION
         };
         number == code::RESOURCE_NOT_FOUND || (-32099..last_defined).contains(&number)
-    }
-}
-
-fn has_due_data(number: i64, data: Json<'_>) -> bool {
-    match number {
-        code::MISSING_CAPABILITY => data.get("requiredCapabilities").kind() == Kind::Object,
-        code::UNSUPPORTED_VERSION => {
-            data.get("supported").kind() == Kind::Array && data.get("requested").exists()
-        }
-        _ => true,
     }
 }
 

@@ -11,14 +11,14 @@ const MAX_COMPLETIONS: usize = 100;
 impl Conversation {
     pub(super) fn judge_result(&mut self, asked: &Asked, result: Json<'_>, report: &mut Report) {
         let name = asked.method.as_str();
-        if result.kind() != Kind::Object {
-            let found = format!("{} where an object belongs", result.kind().phrase());
-            return report.add(Rule::BadShape, ".result", found);
-        }
-        if method::opens_connection(name) {
+        if method::opens_connection(name) && result.kind() == Kind::Object {
             self.note_handshake(name, result);
         }
-        if self.revision().is_modern() && !self.judge_modern_result(asked, result, report) {
+        let revision = self.revision();
+        shapes::judge(result, shapes::RESULT, ".result", revision, report);
+        if result.kind() != Kind::Object
+            || (revision.is_modern() && !self.judge_modern_result(asked, result, report))
+        {
             return;
         }
         // An answer may be overtaken by the notification of a later status.
@@ -28,15 +28,17 @@ impl Conversation {
         {
             self.judge_task(result, ".result", report);
         }
-        if name == method::CALL_TOOL
+        let is_task = name == method::CALL_TOOL
             && asked.params.get("task").exists()
-            && result.get("task").exists()
-        {
-            return;
-        }
-        let revision = self.revision();
-        shapes::judge_result(name, result, revision, report);
-        if name == method::CALL_TOOL {
+            && result.get("task").exists();
+        let shape = match name {
+            _ if is_task => shapes::TASK_CREATED,
+            method::CANCEL_TASK if !revision.is_modern() => shapes::TASK,
+            _ => shapes::of_result(name),
+        };
+        shapes::judge(result, shape, ".result", revision, report);
+        self.judge_declaration(name, result, report);
+        if name == method::CALL_TOOL && !is_task {
             self.tools
                 .judge_output(&asked.params.get("name").text(), result, report);
         } else if name == ListKind::Tools.method() {
@@ -44,14 +46,34 @@ impl Conversation {
                 .judge_page(asked.params.get("cursor"), result, revision, report);
         } else if name == method::COMPLETE {
             let count = result.get("completion").get("values").items().count();
-            if count > MAX_COMPLETIONS {
-                report.add(
-                    Rule::CompletionSize,
-                    ".result.completion.values",
-                    format!("{count} values"),
-                );
-            }
+            report.unless(
+                count <= MAX_COMPLETIONS,
+                Rule::CompletionSize,
+                ".result.completion.values",
+                format_args!("{count} values"),
+            );
         }
+    }
+
+    /// Whatever a list or a completion offers must have been declared. An empty one offers nothing.
+    fn judge_declaration(&self, name: &str, result: Json<'_>, report: &mut Report) {
+        let (capability, field, holder) = match ListKind::listed_by(name) {
+            Some(kind) => (kind.capability(), kind.field(), result),
+            None if name == method::COMPLETE && self.revision() >= Revision::Mar2025 => {
+                ("completions", "values", result.get("completion"))
+            }
+            None => return,
+        };
+        let Some(declared) = &self.server_capabilities else {
+            return;
+        };
+        report.unless(
+            declared.get(capability).present().is_some()
+                || holder.get(field).items().next().is_none(),
+            Rule::Undeclared,
+            "",
+            format_args!("{field} from a server that does not declare {capability}"),
+        );
     }
 
     fn note_handshake(&mut self, name: &str, result: Json<'_>) {
@@ -77,13 +99,9 @@ impl Conversation {
     ) -> bool {
         let name = asked.method.as_str();
         let [kind, about] = result.pick(["resultType", "_meta"]);
-        if !about.get(meta::SERVER_INFO).exists() {
-            report.add(
-                Rule::NoServerInfo,
-                ".result._meta",
-                format!("none in the answer to {name}"),
-            );
-        }
+        let has_info = about.get(meta::SERVER_INFO).exists();
+        report.unless(has_info, Rule::NoServerInfo, ".result._meta", about);
+        report.tries(&[Rule::NoDiscover]);
         if name == method::LISTEN && !asked.notes.acknowledged {
             report.add(Rule::ListenAck, "", "the listen's result");
         }
@@ -107,18 +125,22 @@ impl Conversation {
     }
 
     fn judge_cache_fields(&mut self, asked: &Asked, result: Json<'_>, report: &mut Report) {
-        let [ttl, scope] = result.pick(["ttlMs", "cacheScope"]);
-        let has_ttl = ttl.as_f64().is_some_and(|millis| millis >= 0.0);
-        report.unless(has_ttl, Rule::CacheFields, ".result.ttlMs", ttl);
-        let has_scope = scope.is("public") || scope.is("private");
-        report.unless(has_scope, Rule::CacheFields, ".result.cacheScope", scope);
+        shapes::judge(
+            result,
+            shapes::CACHEABLE,
+            ".result",
+            self.revision(),
+            report,
+        );
+        let scope = result.get("cacheScope");
         let before = self
             .cache_scopes
             .insert(asked.method.clone(), scope.to_buf());
         if asked.params.get("cursor").exists()
-            && before.is_some_and(|before| before.view() != scope)
+            && let Some(before) = before
         {
-            report.add(Rule::CacheScopeVaries, ".result.cacheScope", scope);
+            let is_same = before.view() == scope;
+            report.unless(is_same, Rule::CacheScopeVaries, ".result.cacheScope", scope);
         }
     }
 
@@ -128,6 +150,7 @@ impl Conversation {
             return;
         };
         let status = TaskStatus::named(status);
+        report.tries(&[Rule::TaskReopened]);
         match self.final_tasks.get(&id) {
             Some(last) if *last != status => {
                 report.add(
@@ -155,6 +178,7 @@ fn judge_kind(asked: &Asked, kind: Json<'_>, result: Json<'_>, report: &mut Repo
             true
         }
         ResultKind::Task => {
+            shapes::judge(result, shapes::TASK, ".result", Revision::MODERN, report);
             report.unless(
                 extensions.get(meta::TASKS_EXTENSION).exists(),
                 Rule::TaskUnasked,
@@ -164,13 +188,19 @@ fn judge_kind(asked: &Asked, kind: Json<'_>, result: Json<'_>, report: &mut Repo
             false
         }
         ResultKind::InputRequired => {
-            if ListKind::used_by(&asked.method).is_none() {
-                report.add(
-                    Rule::InputMethod,
-                    PATH,
-                    format!("input_required from {}", asked.method),
-                );
-            }
+            shapes::judge(
+                result,
+                shapes::INPUT_REQUIRED,
+                ".result",
+                Revision::MODERN,
+                report,
+            );
+            report.unless(
+                ListKind::used_by(&asked.method).is_some(),
+                Rule::InputMethod,
+                PATH,
+                kind,
+            );
             let [requests, state] = result.pick(["inputRequests", "requestState"]);
             report.unless(
                 requests.exists() || state.exists(),
@@ -209,11 +239,11 @@ fn judge_task_payload(asked: &Asked, task: Json<'_>, report: &mut Report) {
         TaskStatus::InputRequired => "inputRequests",
         _ => return,
     };
-    if !task.get(payload).exists() {
-        report.add(
-            Rule::TaskPayload,
-            ".result",
-            format!("{status} without {payload}"),
-        );
-    }
+    let found = format_args!("{status} without {payload}");
+    report.unless(
+        task.get(payload).exists(),
+        Rule::TaskPayload,
+        ".result",
+        found,
+    );
 }

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Report, Rule};
 use crate::form::{Problem, Validator};
-use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::json::{Encode, Json, JsonBuf, Kind, Object, object};
+use crate::protocol::content::is_error;
 use crate::protocol::{Revision, headers};
 
 const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
@@ -51,14 +52,17 @@ impl Tools {
         }
         self.next_cursor = cursor.to_buf();
         if cursor.present().is_none() {
-            let same_tools = self.listed.len() == self.listing.len()
-                && self.listed.iter().all(|name| self.seen.contains(name));
-            report.unless(
-                !same_tools || self.listed == self.listing,
-                Rule::ToolOrder,
-                ".result.tools",
-                "another order than last time",
-            );
+            if self.listed.len() == self.listing.len()
+                && self.listed.iter().all(|name| self.seen.contains(name))
+            {
+                let found = "another order than last time";
+                report.unless(
+                    self.listed == self.listing,
+                    Rule::ToolOrder,
+                    ".result.tools",
+                    found,
+                );
+            }
             self.listed = std::mem::take(&mut self.listing);
         }
     }
@@ -66,14 +70,15 @@ impl Tools {
     fn judge_tool(&mut self, tool: Json<'_>, path: &str, revision: Revision, report: &mut Report) {
         let [name, input, output] = tool.pick(["name", "inputSchema", "outputSchema"]);
         let name = name.text().into_owned();
+        report.tries(&[Rule::ToolName, Rule::ToolHeader]);
         self.judge_name(&name, &format!("{path}.name"), report);
-        self.judge_input(
-            &name,
-            input,
-            &format!("{path}.inputSchema"),
-            revision,
-            report,
-        );
+        self.judge_schema(input, path, "inputSchema", revision, report);
+        if revision >= Revision::Jun2025 {
+            self.judge_schema(output, path, "outputSchema", revision, report);
+        }
+        if let Err(reason) = headers::mirrors(input) {
+            report.add(Rule::ToolHeader, format!("{path}.inputSchema"), reason);
+        }
         if let Some(schema) = output.present() {
             self.outputs
                 .insert(name.clone(), (schema.to_buf(), OnceCell::new()));
@@ -94,25 +99,22 @@ impl Tools {
         }
     }
 
-    fn judge_input(
+    /// Holds a schema to its own dialect. What MCP asks of it beyond that is among the shapes.
+    fn judge_schema(
         &mut self,
-        name: &str,
-        input: Json<'_>,
-        path: &str,
+        schema: Json<'_>,
+        tool: &str,
+        key: &str,
         revision: Revision,
         report: &mut Report,
     ) {
-        if !input.exists() {
-            report.add(Rule::ToolSchema, path, format!("{name} has no inputSchema"));
-        } else if !input.get("type").is("object") {
-            let found = format!("{name} has a root of another type, or of none");
-            report.add(Rule::ToolSchema, path, found);
-        } else if let Some(problem) = self.fault_in(input, revision) {
-            let found = format!("in {name}, {}", problem.message);
-            report.add(Rule::ToolSchema, format!("{path}{}", problem.path()), found);
-        }
-        if let Err(reason) = headers::mirrors(input) {
-            report.add(Rule::ToolHeader, path, format!("in {name}, {reason}"));
+        if schema.kind() == Kind::Object
+            && let Some(problem) = self.fault_in(schema, revision)
+        {
+            let path = format!("{tool}.{key}{}", problem.path());
+            if !report.faults.iter().any(|fault| fault.path == path) {
+                report.add(Rule::ToolSchema, path, problem.message);
+            }
         }
     }
 
@@ -137,21 +139,23 @@ impl Tools {
         if output.is_none() && !result.mentions("\"structuredContent\"") {
             return;
         }
-        let [structured, content, is_error] =
-            result.pick(["structuredContent", "content", "isError"]);
+        let [structured, content] = result.pick(["structuredContent", "content"]);
         let has_text = content.items().any(|block| block.get("type").is("text"));
-        report.unless(
-            has_text || structured.present().is_none(),
-            Rule::ToolOutputText,
-            ".result.content",
-            "no text block",
-        );
+        if structured.present().is_some() {
+            report.unless(
+                has_text,
+                Rule::ToolOutputText,
+                ".result.content",
+                "no text block",
+            );
+        }
         let Some((schema, validator)) = output else {
             return;
         };
-        if is_error.is_true() {
+        if is_error(result) {
             return;
         }
+        report.tries(&[Rule::ToolOutput]);
         if !structured.exists() {
             report.add(Rule::ToolOutput, ".result", "no structuredContent");
             return;

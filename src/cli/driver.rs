@@ -6,10 +6,10 @@ use super::monitor::Monitor;
 use super::{Done, Printer, login, questions};
 use crate::args::{Exit, Failure, Session};
 use crate::auth::LoginEvent;
-use crate::check::Finding;
+use crate::check::Judgments;
 use crate::client::{
-    Call, CallError, CallId, Command, Event, Listing, Options, Outcome, Question, SILENCE_ADVICE,
-    Status,
+    Call, CallError, CallId, Command, Event, Listing, Note, Options, Outcome, Patience, Question,
+    SILENCE_ADVICE, Status,
 };
 use crate::config::Server;
 use crate::protocol::{ListKind, ServerInfo};
@@ -97,11 +97,12 @@ impl Driver {
         self.finish(ended).await.map(drop)
     }
 
-    /// Stops the server, and gives what the checker found.
-    pub async fn finish(mut self, ended: Done) -> Result<Vec<Finding>, Failure> {
+    /// Stops the server, and gives the judgments that the monitor has kept.
+    pub async fn finish(mut self, ended: Done) -> Result<Vec<Judgments>, Failure> {
         self.disconnect().await;
-        self.monitor
-            .take_findings(self.connections.finish_judging());
+        for judgments in self.connections.finish_judging() {
+            self.monitor.take_judgments(judgments);
+        }
         let recorded = self.connections.finish_recording();
         if let Err(mut failure) = ended {
             // Only now has the last of a traceback come.
@@ -114,7 +115,7 @@ impl Driver {
             return Err(failure.exit.with(self.secrets.mask_text(&failure.message)));
         }
         recorded?;
-        Ok(self.monitor.findings)
+        Ok(self.monitor.kept.unwrap_or_default())
     }
 
     pub async fn connect(&mut self) -> Result<(ServerInfo, TransportKind), Failure> {
@@ -123,11 +124,44 @@ impl Driver {
         self.wait_until_ready().await
     }
 
+    /// Lists and probes the server, and hands `take` every event until that has ended.
+    pub async fn examine(&mut self, patience: Patience, mut take: impl FnMut(Event)) -> Done {
+        let target = self.server.target.clone();
+        let manner = self.options().manner();
+        self.connections
+            .carry_out(Instruction::Examine(SERVER, target, manner, patience));
+        let is_end = |event: &Event| matches!(event, Event::Examined(Note::Ended(_)));
+        let has_ended = self.wait_for_handshake(|event| {
+            let has_ended = is_end(&event);
+            let is_ready = matches!(event, Event::Status(Status::Ready(..)));
+            take(event);
+            (is_ready || has_ended).then_some(has_ended)
+        });
+        if has_ended.await? {
+            return Ok(());
+        }
+        // From here on the examination keeps its own time.
+        let ended = self.wait_within(Duration::ZERO, "", |event| {
+            let has_ended = is_end(&event);
+            take(event);
+            has_ended.then_some(())
+        });
+        ended.await
+    }
+
     pub async fn wait_until_ready(&mut self) -> Result<(ServerInfo, TransportKind), Failure> {
-        let ready = self.wait_within(self.start_timeout, "the handshake", |event| match event {
+        let ready = self.wait_for_handshake(|event| match event {
             Event::Status(Status::Ready(info, transport)) => Some((info, transport)),
             _ => None,
         });
+        ready.await
+    }
+
+    async fn wait_for_handshake<T>(
+        &mut self,
+        pick: impl FnMut(Event) -> Option<T>,
+    ) -> Result<T, Failure> {
+        let ready = self.wait_within(self.start_timeout, "the handshake", pick);
         ready.await.map_err(|mut failure| {
             if failure.exit == Exit::TimedOut {
                 failure.message += &self.monitor.output();
@@ -252,6 +286,9 @@ impl Driver {
                 deadline.renew();
                 let change = if is_running { 1 } else { -1 };
                 self.sampling_commands = self.sampling_commands.saturating_add_signed(change);
+            }
+            Event::Examined(Note::Trying(probe)) => {
+                self.monitor.show_bar(&format!("trying {probe}"))
             }
             Event::Notice(notice) => self.warn(&notice),
             Event::Login(step) => {

@@ -87,11 +87,10 @@ async fn dispatch(command: Command) -> Done {
             session,
         } => requests::send(&method, params.as_deref(), &Printer::new(output)?, &session).await,
         Command::Check {
-            recording,
-            junit,
+            checking,
             output,
             session,
-        } => check::run(recording, junit, &Printer::new(output)?, &session).await,
+        } => check::run(&checking, &Printer::new(output)?, &session).await,
         Command::Test {
             file,
             junit,

@@ -5,7 +5,7 @@ use std::collections::{HashSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
 
-use crate::check::{Finding, Rule};
+use crate::check::{Judgments, Rule};
 use crate::client::Event;
 use crate::form::Validator;
 use crate::protocol::{ListKind, Shape};
@@ -20,9 +20,9 @@ const VERBOSE_LOG: usize = 16 << 20;
 const KEPT_OUTPUT: usize = 200;
 
 pub(super) struct Monitor {
-    /// Whether findings are told as they come, once for each rule.
-    pub announces: bool,
-    pub findings: Vec<Finding>,
+    /// Where the checker's judgments are kept for a report. Without it, each broken rule is told
+    /// once, as it comes.
+    pub kept: Option<Vec<Judgments>>,
     announced: HashSet<Rule>,
     has_told_of_recording: bool,
     secrets: Secrets,
@@ -36,8 +36,7 @@ pub(super) struct Monitor {
 impl Monitor {
     pub fn new(secrets: Secrets, is_verbose: bool) -> Self {
         Self {
-            announces: true,
-            findings: Vec::new(),
+            kept: None,
             announced: HashSet::new(),
             has_told_of_recording: false,
             secrets,
@@ -57,7 +56,7 @@ impl Monitor {
                 self.keep_output(&batch.entries);
                 self.show_traffic(&batch.entries);
             }
-            Report::Findings(findings) => self.take_findings(findings.clone()),
+            Report::Findings(judgments) => self.take_judgments(judgments.clone()),
             Report::RecordingStopped(error) => self.recording_stopped(error),
             _ => {}
         }
@@ -122,12 +121,14 @@ impl Monitor {
         text::say(&lines.join("\n"));
     }
 
-    pub fn take_findings(&mut self, findings: Vec<Finding>) {
-        for finding in findings {
-            if self.announces && self.announced.insert(finding.rule) {
+    pub fn take_judgments(&mut self, judgments: Judgments) {
+        if let Some(kept) = &mut self.kept {
+            return kept.push(judgments);
+        }
+        for finding in judgments.findings {
+            if self.announced.insert(finding.rule) {
                 self.warn(&format!("the server breaks {finding}"));
             }
-            self.findings.push(finding);
         }
     }
 

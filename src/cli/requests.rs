@@ -152,7 +152,7 @@ pub(super) async fn send(
     let work = async |driver: &mut Driver, _, _| {
         let result = driver.call(Call::new(method, params)).await?.0?;
         ignoring_closed_pipe(printer.json(result.view()).await)?;
-        if result.get("isError").is_true() {
+        if content::is_error(result.view()) {
             Err(Exit::ServerError.with("the result has isError"))
         } else {
             Ok(())

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::driver::Driver;
-use super::junit::{self, Case};
+use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
 use crate::args::{Choice, Exit, Failure, Session};
@@ -51,25 +51,27 @@ pub(super) async fn run(
         }
         Ok(())
     };
-    let ended = driver_for(&saved, path, session)?.run(work).await;
+    let driver = driver_for(&saved, path, session)?;
+    let secrets = driver.secrets.clone();
+    let ended = driver.run(work).await;
     let mut cause = ended.as_ref().err().map(|failure| failure.message.clone());
     for call in &saved.calls[cases.len()..] {
         let remarks = vec![cause.take().unwrap_or("not run".into())];
         cases.push(Case {
             name: call.name.clone(),
             elapsed: Duration::ZERO,
-            failed: true,
+            ending: Ending::Failed,
             remarks,
         });
     }
     if let Some(path) = junit {
-        junit::write(&path, "mcp-tui test", &cases)?;
+        junit::write(&path, "mcp-tui test", &cases, &secrets)?;
     }
     if printer.wants_json() || ended.is_ok() {
         ignoring_closed_pipe(print_summary(&cases, printer).await)?;
     }
     ended?;
-    if cases.iter().any(|case| case.failed) {
+    if cases.iter().any(|case| case.ending == Ending::Failed) {
         return Err(Exit::Unmet.with(""));
     }
     Ok(())
@@ -80,12 +82,19 @@ async fn print_summary(cases: &[Case], printer: &Printer) -> Done {
         let calls: Vec<JsonBuf> = cases.iter().map(verdict_json).collect();
         return printer.json(object! { "calls" => calls }.view()).await;
     }
-    let failed = cases.iter().filter(|case| case.failed).count();
+    let failed = cases
+        .iter()
+        .filter(|case| case.ending == Ending::Failed)
+        .count();
     printer.prose(&format!("{} passed, {failed} failed", cases.len() - failed))
 }
 
 fn verdict(case: &Case) -> String {
-    let mark = if case.failed { "✗" } else { "✓" };
+    let mark = if case.ending == Ending::Failed {
+        "✗"
+    } else {
+        "✓"
+    };
     let mut lines = vec![format!(
         "{mark} {} ({})",
         case.name,
@@ -98,7 +107,7 @@ fn verdict(case: &Case) -> String {
 fn verdict_json(case: &Case) -> JsonBuf {
     object! {
         "name" => case.name,
-        "passed" => !case.failed,
+        "passed" => case.ending == Ending::Passed,
         "ms" => case.elapsed.as_millis() as u64,
         "differences" => case.remarks,
     }
@@ -156,7 +165,11 @@ async fn run_one(driver: &mut Driver, saved: &SavedCall, jq: &mut Worker) -> Res
     Ok(Case {
         name: saved.name.clone(),
         elapsed,
-        failed: !remarks.is_empty(),
+        ending: if remarks.is_empty() {
+            Ending::Passed
+        } else {
+            Ending::Failed
+        },
         remarks,
     })
 }

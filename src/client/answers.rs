@@ -115,6 +115,7 @@ pub(super) async fn answer(
         return answer.map_or_else(|| dismissal(method), Ok);
     }
     match kind {
+        QuestionKind::Sampling if context.options.sampling_command.is_empty() => dismissal(method),
         QuestionKind::Sampling => sample(context, &params).await,
         QuestionKind::Form | QuestionKind::Url => Ok(elicit_by_policy(context, kind, &params)),
     }

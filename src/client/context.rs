@@ -119,8 +119,17 @@ impl Context {
         Ok(())
     }
 
-    /// Does HTTP work that is no part of a link, and logs it.
-    async fn beside_link<T>(&self, remote: &Remote, work: impl AsyncFnOnce(Http) -> T) -> T {
+    /// Does HTTP work that is no part of a link, with no token, and logs it.
+    pub async fn beside_link<T>(&self, remote: &Remote, work: impl AsyncFnOnce(Http) -> T) -> T {
+        self.beside_link_with(remote, None, work).await
+    }
+
+    pub async fn beside_link_with<T>(
+        &self,
+        remote: &Remote,
+        authorizer: Option<Arc<dyn Authorizer>>,
+        work: impl AsyncFnOnce(Http) -> T,
+    ) -> T {
         let (sink, mut incoming) = Sink::new(self.id, self.events.secrets.clone());
         let logging = async {
             while let Some(next) = incoming.recv().await {
@@ -131,7 +140,7 @@ impl Context {
                 }
             }
         };
-        tokio::join!(work(Http::new(remote.clone(), sink, None)), logging).0
+        tokio::join!(work(Http::new(remote.clone(), sink, authorizer)), logging).0
     }
 
     /// Ends the link, and waits until nothing is left of it.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::{CallError, Outcome, Question};
+use super::{CallError, Note, Outcome, Question};
 use crate::auth::LoginEvent;
 use crate::json::{Json, JsonBuf};
 use crate::protocol::{Item, ListKind, ServerInfo, TaskState};
@@ -149,6 +149,8 @@ pub enum Event {
     MayHaveRestarted,
     /// Watching has paused, or goes on again.
     WatchPaused(bool),
+    /// What an examination has come to, beside its traffic.
+    Examined(Note),
     /// A recording has a connection to this target.
     Recorded(Option<Target>),
     /// Another client made this call, at this time.

@@ -6,6 +6,7 @@ mod calls;
 mod context;
 mod error;
 mod event;
+mod examination;
 mod forgetting;
 mod handshake;
 mod lists;
@@ -25,6 +26,7 @@ pub use answers::{Question, QuestionKind, elicitation_answer, sampling_answer};
 use bytes::Bytes;
 pub use error::{CallError, Outcome, Stop};
 pub use event::{Batch, Call, CallId, Event, Events, Listing, Progress, Status, channel};
+pub use examination::{Note, Patience, Unfinished};
 pub use handshake::SILENCE_ADVICE;
 pub use observer::{FIRST_OBSERVED_CALL, Observer};
 pub use options::{Capability, ElicitPolicy, Manner, Options, ProtocolChoice, Root};
@@ -72,6 +74,22 @@ impl Connection {
     /// Starts connecting. It must be called on a runtime.
     pub fn open(id: ConnectionId, target: Target, options: Options, events: Events) -> Self {
         Self::run(Context::new(id, target, options, events))
+    }
+
+    /// Starts to list and probe a server. It takes no commands, and ends with [`Note::Ended`].
+    pub fn examine(
+        id: ConnectionId,
+        target: Target,
+        options: Options,
+        patience: Patience,
+        events: Events,
+    ) -> Self {
+        let (commands, queue) = mpsc::unbounded_channel();
+        let examiner = examination::Examiner::new(id, target, options, patience, events);
+        Self {
+            commands,
+            task: tokio::spawn(examiner.run(queue)),
+        }
     }
 
     /// Closes this connection, and opens another once nothing is left of it.

@@ -117,9 +117,10 @@ pub struct Options {
     pub without: Vec<Capability>,
     pub elicit: ElicitPolicy,
     pub sampling_command: Vec<String>,
-    /// A screen is attached: keep the lists current, redial, and offer what only the screen can
-    /// answer.
+    /// A screen is attached: keep the lists current, and redial.
     pub live: bool,
+    /// Declare what only the screen can answer, even without one.
+    pub declares_all: bool,
     /// Hear of list changes even without a screen.
     pub listening: bool,
     /// A person can answer questions.
@@ -151,6 +152,7 @@ impl Options {
             elicit: ElicitPolicy::Ask,
             sampling_command: Vec::new(),
             live: false,
+            declares_all: false,
             listening: false,
             attended: false,
             browser: None,
@@ -201,13 +203,14 @@ impl Options {
         is_here || !self.watch.is_empty()
     }
 
-    /// Whether the client declares a capability, which it does only if it can honour it.
+    /// Whether the client declares a capability, which a command does only if it can honour it.
     pub fn declares(&self, capability: Capability) -> bool {
         use Capability::*;
+        let declares_all = self.live || self.declares_all;
         !self.without.contains(&capability)
             && match capability {
-                Roots => self.live || !self.roots.is_empty(),
-                Sampling => self.live || !self.sampling_command.is_empty(),
+                Roots => declares_all || !self.roots.is_empty(),
+                Sampling => declares_all || !self.sampling_command.is_empty(),
                 SamplingTools => self.declares(Sampling),
                 ElicitationForm | ElicitationUrl => !self.without.contains(&Elicitation),
                 Elicitation => self.declares(ElicitationForm) || self.declares(ElicitationUrl),

@@ -190,9 +190,16 @@ fn is_text_again(structured: Json<'_>, result: Json<'_>) -> bool {
     unwrapped(structured).kind() == Kind::String && repeats(&blocks(result), structured)
 }
 
-/// Whether a tool's result says that the tool failed.
+/// Whether a tool's result says that the tool failed. A flag of the wrong type, such as `"true"` or
+/// `1`, says so too, unless it plainly says no.
 pub fn is_error(result: Json<'_>) -> bool {
-    result.mentions("\"isError\"") && result.get("isError").is_true()
+    const DENIALS: [&str; 4] = ["", "null", "false", "0"];
+    result.mentions("\"isError\"") && {
+        let flag = result.get("isError").text();
+        !DENIALS
+            .iter()
+            .any(|denial| flag.eq_ignore_ascii_case(denial))
+    }
 }
 
 /// The text of each block that has any.

@@ -17,6 +17,7 @@ pub mod method {
     pub const SAMPLE: &str = "sampling/createMessage";
     pub const LIST_ROOTS: &str = "roots/list";
     pub const GET_TASK: &str = "tasks/get";
+    pub const LIST_TASKS: &str = "tasks/list";
     pub const TASK_RESULT: &str = "tasks/result";
     pub const UPDATE_TASK: &str = "tasks/update";
     pub const CANCEL_TASK: &str = "tasks/cancel";

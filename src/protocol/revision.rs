@@ -9,6 +9,7 @@
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,

@@ -217,23 +217,29 @@ impl Conversation {
     }
 }
 
-fn check_modern_meta(request: &Request) -> Result<(), RpcError> {
-    let version = request.meta(meta::PROTOCOL_VERSION);
-    if !version.is(Revision::MODERN.name()) {
-        let data = object! { "supported" => [Revision::MODERN.name()], "requested" => version };
-        return Err(RpcError::with_data(
-            code::UNSUPPORTED_VERSION,
-            "that protocol version is not supported",
-            data,
-        ));
-    }
-    if !request.meta(meta::CLIENT_CAPABILITIES).exists() {
-        return Err(RpcError::new(
+pub(super) fn require_meta(about: Json<'_>) -> Result<(), RpcError> {
+    let due = [meta::PROTOCOL_VERSION, meta::CLIENT_CAPABILITIES];
+    match due.iter().find(|key| !about.get(key).exists()) {
+        Some(key) => Err(RpcError::new(
             code::INVALID_PARAMS,
-            "_meta lacks the client's capabilities",
-        ));
+            &format!("_meta lacks {key}"),
+        )),
+        None => Ok(()),
     }
-    Ok(())
+}
+
+fn check_modern_meta(request: &Request) -> Result<(), RpcError> {
+    require_meta(request.params.get("_meta"))?;
+    let requested = request.meta(meta::PROTOCOL_VERSION);
+    if requested.is(Revision::MODERN.name()) {
+        return Ok(());
+    }
+    let data = object! { "supported" => [Revision::MODERN.name()], "requested" => requested };
+    Err(RpcError::with_data(
+        code::UNSUPPORTED_VERSION,
+        "unsupported protocol version",
+        data,
+    ))
 }
 
 /// The result with the members that the modern era requires.

@@ -11,10 +11,11 @@ use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
-use super::conversation::Conversation;
+use super::conversation::{Conversation, require_meta};
+use super::request::is_modern;
 use super::{OUTLET_FRAMES, Service};
-use crate::json::{Json, JsonBuf};
-use crate::protocol::{Message, RpcError, Shape, code, headers, message, meta, method};
+use crate::json::JsonBuf;
+use crate::protocol::{Message, Revision, RpcError, Shape, code, headers, message, meta, method};
 use crate::transport::Request;
 use crate::transport::listener::{self, Response, whole};
 
@@ -40,12 +41,28 @@ async fn respond(service: Arc<dyn Service>, sessions: Sessions, request: Request
     if !matches!(request.url.path(), "/mcp" | "/mcp/" | "/") {
         return refuse(StatusCode::NOT_FOUND, "MCP is served at /mcp");
     }
-    let version = message.body.get("_meta").get(meta::PROTOCOL_VERSION);
+    let is_modern = is_modern(&message.method.text(), message.body);
+    let asked = request.headers.get(headers::PROTOCOL_VERSION);
+    let is_known = |version: &HeaderValue| {
+        version
+            .to_str()
+            .is_ok_and(|name| name.parse::<Revision>().is_ok())
+    };
     match (&request.method, session) {
-        (&Method::POST, _) if version.exists() => match mismatch(&request, &message, version) {
-            Some(error) => single(&message::response(message.id, &Err(error)), true),
+        (&Method::POST, _) if is_modern => match objection(&request, &message) {
+            Some(error) => {
+                let response = message::response(message.id, &Err(error));
+                whole(
+                    StatusCode::BAD_REQUEST,
+                    "application/json",
+                    response.bytes().clone(),
+                )
+            }
             None => post(&Conversation::new(service), &request, true).await,
         },
+        (_, Some(_)) if !asked.is_none_or(is_known) => {
+            refuse(StatusCode::BAD_REQUEST, "there is no such protocol version")
+        }
         (&Method::POST, _) if message.method.is(method::INITIALIZE) => {
             open_session(service, &sessions, &request).await
         }
@@ -88,8 +105,15 @@ async fn open_session(
     response
 }
 
-/// The error for a header that should mirror the body and does not.
-fn mismatch(request: &Request, message: &Message<'_>, version: Json<'_>) -> Option<RpcError> {
+/// The error for an incomplete `_meta`, or for a header that should mirror the body and does not.
+fn objection(request: &Request, message: &Message<'_>) -> Option<RpcError> {
+    let about = message.body.get("_meta");
+    if message.shape() == Shape::Request
+        && let Err(error) = require_meta(about)
+    {
+        return Some(error);
+    }
+    let version = about.get(meta::PROTOCOL_VERSION);
     let version = (
         headers::PROTOCOL_VERSION.to_owned(),
         version.text().into_owned(),

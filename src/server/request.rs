@@ -73,7 +73,7 @@ impl Request {
     }
 
     pub fn is_modern(&self) -> bool {
-        self.meta(meta::PROTOCOL_VERSION).exists()
+        is_modern(&self.method, self.params.view())
     }
 
     /// What the client declared of a capability.
@@ -156,4 +156,9 @@ impl Request {
             .map_err(|_| Halt::invalid("the client went away"))?
             .map_err(Halt::Error)
     }
+}
+
+/// Whether a request is meant to be modern, though its `_meta` may be incomplete.
+pub(super) fn is_modern(name: &str, params: Json<'_>) -> bool {
+    name == method::DISCOVER || params.get("_meta").get(meta::PROTOCOL_VERSION).exists()
 }

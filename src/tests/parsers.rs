@@ -50,7 +50,7 @@ proptest! {
         let (mut log, mut checker, mut observer) = (Log::default(), Checker::new(Secrets::default()), Observer::default());
         let filter: Filter = String::from_utf8_lossy(&filter).parse().unwrap_or_default();
         for entry in bytes.split(|&byte| byte == b'\n').filter_map(|line| recording::read(&Bytes::copy_from_slice(line))) {
-            checker.judge(0, &entry, &mut Vec::new());
+            checker.judge(0, &entry, &mut Default::default());
             observer.observe(&entry);
             let seq = log.push(entry);
             filter.matches(&log, seq);

@@ -49,6 +49,10 @@ pub enum Happening {
     RepeatedEventId,
     ResponseOnGet,
     StreamLingered,
+    /// The next request breaks a rule on purpose.
+    Provoking,
+    /// How a probe has ended.
+    Probed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

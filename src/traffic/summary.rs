@@ -97,6 +97,8 @@ impl Summary {
                 | Happening::Closed
                 | Happening::Cancelled
                 | Happening::Note
+                | Happening::Provoking
+                | Happening::Probed
                 | Happening::OutlivedInput,
             ) => Tone::Quiet,
             Some(Happening::Lost) => Tone::Bad,

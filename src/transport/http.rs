@@ -113,24 +113,10 @@ impl Http {
     /// Sends a request to the server, with the user's headers and a token, logging in if the server
     /// asks.
     pub(super) async fn send(&self, request: Request) -> Result<Response, Fault> {
-        let request = request.with(
-            self.remote
-                .headers
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.as_str())),
-        )?;
         let mut refusals = 0;
         loop {
-            let token = if let Some(authorizer) = &self.authorizer {
-                authorizer.token().await?
-            } else {
-                None
-            };
-            let bearer = token.as_ref().map(|token| format!("Bearer {token}"));
-            let authorization = bearer.as_deref().map(|bearer| ("authorization", bearer));
-            let response = self
-                .send_patiently(request.clone().with(authorization)?)
-                .await?;
+            let (authorized, token) = self.authorized(request.clone()).await?;
+            let response = self.send_patiently(authorized).await?;
             let status = response.status();
             if !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
                 return Ok(response);
@@ -141,7 +127,9 @@ impl Http {
                 earlier_refusals: refusals,
                 refusal: self.refusal(&request.url, response).await.to_string(),
             };
-            if request.headers.contains_key(headers::SESSION_ID) && challenge.is_of_session() {
+            let is_in_session = request.headers.contains_key(headers::SESSION_ID)
+                || self.remote.header(headers::SESSION_ID).is_some();
+            if is_in_session && challenge.is_of_session() {
                 return Err(Fault::SessionExpired);
             }
             let can_help = status == StatusCode::UNAUTHORIZED
@@ -156,6 +144,30 @@ impl Http {
             }
             refusals += 1;
         }
+    }
+
+    /// Sends a request with these headers over the user's. No refusal leads to a login or a retry.
+    pub(super) async fn send_once(
+        &self,
+        request: Request,
+        headers: &[(String, String)],
+    ) -> Result<Response, Fault> {
+        let (authorized, _) = self.authorized(request).await?;
+        self.follow(authorized.with(pairs(headers))?, false).await
+    }
+
+    /// The request with the user's headers and any token, and that token.
+    async fn authorized(&self, request: Request) -> Result<(Request, Option<String>), Fault> {
+        let token = match &self.authorizer {
+            Some(authorizer) => authorizer.token().await?,
+            None => None,
+        };
+        let bearer = token.as_ref().map(|token| format!("Bearer {token}"));
+        let authorization = bearer.as_deref().map(|bearer| ("authorization", bearer));
+        let request = request
+            .with(pairs(&self.remote.headers))?
+            .with(authorization)?;
+        Ok((request, token))
     }
 
     /// Whether requests may be waiting for a person.
@@ -362,6 +374,12 @@ impl Http {
     }
 }
 
+pub(super) fn pairs(headers: &[(String, String)]) -> impl Iterator<Item = (&str, &str)> {
+    headers
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.as_str()))
+}
+
 /// Why a redirect is not followed, and where to connect instead.
 fn unfollowed(url: &Url, status: StatusCode, next: &Url) -> Fault {
     let why = if (url.scheme(), next.scheme()) == ("https", "http") {
@@ -381,7 +399,7 @@ fn unfollowed(url: &Url, status: StatusCode, next: &Url) -> Fault {
 }
 
 /// The `WWW-Authenticate` header. Of several, it is one that offers a bearer token.
-fn challenge_header(response: &Response) -> Option<String> {
+pub(super) fn challenge_header(response: &Response) -> Option<String> {
     let headers = response.headers();
     headers
         .get_all(header::WWW_AUTHENTICATE)

@@ -144,6 +144,7 @@ pub enum Work {
     /// Sends a request that belongs to no item.
     Ask(ServerId, Call),
     Command(ServerId, Command),
+    Examine(ServerId),
     ToggleSubscription(Sending),
     TogglePin(ItemRef),
     ClearHistory(ServerId),

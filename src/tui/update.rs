@@ -174,6 +174,7 @@ impl App {
             Work::RunSaved(server, saved) => self.run_saved(server, saved),
             Work::Ask(server, call) => bench.ask(server, call),
             Work::Command(server, command) => bench.command(server, command),
+            Work::Examine(server) => bench.examine(server),
             Work::ToggleSubscription(read) => {
                 self.panes.result.show_newest(&read.item_ref());
                 bench.toggle_subscription(read);

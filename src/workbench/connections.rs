@@ -9,8 +9,10 @@ use tokio::sync::mpsc;
 
 use super::judge::Judge;
 use super::{Recordings, ServerId, expectation};
-use crate::check::Finding;
-use crate::client::{self, CallId, Command, Connection, Event, Events, Manner, Options, Outcome};
+use crate::check::Judgments;
+use crate::client::{
+    self, CallId, Command, Connection, Event, Events, Manner, Options, Outcome, Patience,
+};
 use crate::store::saved_calls::Expectation;
 use crate::store::{FileError, Recorder};
 use crate::traffic::Secrets;
@@ -21,6 +23,8 @@ pub enum Instruction {
     Connect(ServerId, Target),
     /// Ends a connection, and opens another in its place.
     Reconnect(ServerId, Target, Manner),
+    /// Lists and probes a server on a further connection, which has this number.
+    Examine(ServerId, Target, Manner, Patience),
     Send(ServerId, Command),
     /// Holds an outcome to what was expected of it. The verdict comes as [`Report::Judged`].
     Judge {
@@ -34,7 +38,7 @@ pub enum Instruction {
 #[derive(Debug)]
 pub enum Report {
     Event(ServerId, Event),
-    Findings(Vec<Finding>),
+    Findings(Judgments),
     /// How a call differs from what was expected. In nothing, if that holds.
     Judged(CallId, Vec<String>),
     RecordingStopped(FileError),
@@ -96,6 +100,18 @@ impl Connections {
                         earlier.replace(id, target, options, self.sender.clone()),
                     );
                 }
+            }
+            Instruction::Examine(id, target, manner, patience) => {
+                let mut options = self.options.in_manner(manner);
+                // The screen's logins and questions belong to the connection that it shows.
+                if options.live {
+                    options.attended = false;
+                    options.browser = None;
+                    options.fresh_login = false;
+                }
+                let connection =
+                    Connection::examine(id, target, options, patience, self.sender.clone());
+                self.open.insert(id, connection);
             }
             Instruction::Send(id, command) => {
                 if let Some(connection) = self.open.get(&id) {
@@ -183,14 +199,14 @@ impl Connections {
 
     /// Waits until all the traffic so far is judged, and gives the findings that have not been
     /// reported.
-    pub fn finish_judging(&mut self) -> Vec<Finding> {
+    pub fn finish_judging(&mut self) -> Vec<Judgments> {
         if let Some(judge) = self.judge.take() {
             judge.finish();
         }
         let mut last = Vec::new();
         while let Ok(report) = self.reports.try_recv() {
-            if let Report::Findings(findings) = report {
-                last.extend(findings);
+            if let Report::Findings(judgments) = report {
+                last.push(judgments);
             }
         }
         last

@@ -21,10 +21,7 @@ pub async fn differences(
     let (answer, error) = match outcome {
         Ok(result) => (
             result.view(),
-            result
-                .get("isError")
-                .is_true()
-                .then(|| content::texts(result.view()).join("\n")),
+            content::is_error(result.view()).then(|| content::texts(result.view()).join("\n")),
         ),
         Err(error @ CallError::Server(rpc)) => (rpc.0.view(), Some(error.to_string())),
         Err(error) => return vec![format!("got no answer: {error}")],

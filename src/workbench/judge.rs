@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 
-use crate::check::{Checker, Finding};
+use crate::check::{Checker, Judgments};
 use crate::client::Batch;
 use crate::traffic::Secrets;
 
@@ -15,18 +15,18 @@ pub(super) struct Judge {
 
 impl Judge {
     /// The entries are numbered from 0 as they are given, just as a log numbers them.
-    pub fn start(secrets: Secrets, report: impl Fn(Vec<Finding>) + Send + 'static) -> Self {
+    pub fn start(secrets: Secrets, report: impl Fn(Judgments) + Send + 'static) -> Self {
         let (batches, queue) = mpsc::channel::<Batch>();
         let thread = std::thread::spawn(move || {
             let mut checker = Checker::new(secrets);
             let mut numbers = 0..;
             for batch in queue {
-                let mut findings = Vec::new();
+                let mut judgments = Judgments::default();
                 for (entry, seq) in batch.entries.iter().zip(&mut numbers) {
-                    checker.judge(seq, entry, &mut findings);
+                    checker.judge(seq, entry, &mut judgments);
                 }
-                if !findings.is_empty() {
-                    report(findings);
+                if !judgments.is_empty() {
+                    report(judgments);
                 }
             }
         });

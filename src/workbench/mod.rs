@@ -17,6 +17,7 @@ mod recordings;
 mod reports;
 mod runs;
 mod server;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -34,10 +35,11 @@ pub use self::output::{Output, is_output};
 pub use self::recordings::Recordings;
 pub use self::runs::{Ended, ItemRef, Run, Runs, Sending, Usage};
 pub use self::server::ServerState;
+pub use self::survey::{Standing, Survey};
 pub use self::timeline::{Bar, Timeline};
 pub use self::values::{Takes, Wanted};
 use crate::check::Finding;
-use crate::client::{Call, CallId, Command, Manner, Options, Outcome, Question};
+use crate::client::{Call, CallId, Command, Manner, Options, Outcome, Patience, Question};
 use crate::config::Server;
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ListKind};
@@ -47,6 +49,18 @@ use crate::transport::Target;
 /// A server goes by the number of its connection.
 pub type ServerId = ConnectionId;
 pub type QuestionId = u64;
+
+/// Added to a server's number, this is the number of the connection that examines it.
+const EXAMINING: ConnectionId = 1 << 11;
+
+/// The server that a connection leads to.
+pub fn server_of(connection: ConnectionId) -> ServerId {
+    if (EXAMINING..2 * EXAMINING).contains(&connection) {
+        connection - EXAMINING
+    } else {
+        connection
+    }
+}
 
 /// What has changed, for a front end that shows it.
 #[derive(Debug, PartialEq)]
@@ -192,6 +206,30 @@ impl Workbench {
                 .into_iter()
                 .map(|command| Instruction::Send(id, command)),
         );
+    }
+
+    /// Starts to examine a server, on a process or connection of its own.
+    pub fn examine(&mut self, id: ServerId) {
+        let Some(server) = self.servers.get_mut(&id) else {
+            return;
+        };
+        let warning = if server.is_recorded {
+            "this server is only recorded; e connects to it"
+        } else if server
+            .survey
+            .as_ref()
+            .is_some_and(|survey| !survey.has_ended)
+        {
+            "the probes are still running"
+        } else {
+            server.survey = Some(Survey::default());
+            let target = server.server.target.clone();
+            let patience = Patience::of(server.server.extras.timeouts.request);
+            let examine =
+                Instruction::Examine(id + EXAMINING, target, server.manner.clone(), patience);
+            return self.instructions.push(examine);
+        };
+        self.news.push(News::Warning(warning.into()));
     }
 
     /// Gives a command to a server's connection.

@@ -1,7 +1,8 @@
 //! Taking in what the connections report.
 
 use super::calls::Rerun;
-use super::{News, Recording, Report, ServerId, ServerState, Workbench};
+use super::{EXAMINING, News, Recording, Report, ServerId, ServerState, Workbench, server_of};
+use crate::check::Judgments;
 use crate::client::{Batch, Event, Question, Status};
 use crate::protocol::{ListKind, Shape};
 use crate::traffic::{Channel, Happening};
@@ -9,8 +10,11 @@ use crate::traffic::{Channel, Happening};
 impl Workbench {
     pub fn take_in(&mut self, report: Report) {
         match report {
+            Report::Event(connection, event) if server_of(connection) != connection => {
+                self.take_examined(server_of(connection), event);
+            }
             Report::Event(server, event) => self.take_event(server, event),
-            Report::Findings(findings) => self.findings.extend(findings),
+            Report::Findings(judgments) => self.take_judgments(judgments),
             Report::Judged(call, differences) => {
                 self.runs.judge(call, differences);
                 self.news.push(News::RunChanged(call));
@@ -20,6 +24,31 @@ impl Workbench {
                 self.news
                     .push(News::Warning(format!("the recording has stopped: {error}")));
             }
+        }
+    }
+
+    fn take_judgments(&mut self, mut judgments: Judgments) {
+        self.findings.extend(judgments.findings.clone());
+        for server in self.servers.values_mut() {
+            let own = judgments.take_of(server.id);
+            server
+                .remarks
+                .extend(own.advice.into_iter().map(|(_, advice)| advice));
+            if let Some(survey) = &mut server.survey {
+                survey.take_judgments(judgments.take_of(server.id + EXAMINING));
+            }
+        }
+    }
+
+    fn take_examined(&mut self, id: ServerId, event: Event) {
+        if let Event::Traffic(batch) = &event {
+            self.take_traffic(batch);
+        } else if let Some(survey) = self
+            .servers
+            .get_mut(&id)
+            .and_then(|server| server.survey.as_mut())
+        {
+            survey.take_event(event);
         }
     }
 
@@ -93,6 +122,8 @@ impl Workbench {
                 && let Some(server) = self.servers.get_mut(&entry.connection)
             {
                 server.started_at = seq;
+                server.remarks.clear();
+                server.survey.take_if(|survey| survey.has_ended);
             } else if entry.channel == Channel::Received
                 && entry.envelope.shape == Shape::Notification
                 && !entry.is_progress()

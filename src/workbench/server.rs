@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use url::Url;
 
-use super::{Catalogue, ServerId};
+use super::{Catalogue, ServerId, Survey};
 use crate::auth::{LoginEvent, Step, Token};
+use crate::check::advice::Advice;
 use crate::client::{CallError, Listing, Manner, Root, Status};
 use crate::config::Server;
 use crate::json::JsonBuf;
@@ -41,6 +42,10 @@ pub struct ServerState {
     pub login: Login,
     /// Where the log stood when the server was last started.
     pub started_at: Seq,
+    /// The checker's advice on the traffic since then.
+    pub remarks: Vec<Advice>,
+    /// What the probes have shown, if they were run on the code as it is now.
+    pub survey: Option<Survey>,
     /// By URI.
     pub(super) subscriptions: HashMap<String, Subscription>,
     /// It is on this machine or watched, so that a restart is the user's doing.
@@ -91,6 +96,8 @@ impl ServerState {
             log_level: LogLevel::Debug,
             login: Login::default(),
             started_at: 0,
+            remarks: Vec::new(),
+            survey: None,
             subscriptions: HashMap::new(),
             is_in_development: false,
             is_restart_asked: false,

@@ -228,49 +228,6 @@ fn listen_goes_on_after_its_server_has_come_back() {
 }
 
 #[test]
-fn check_names_findings_in_each_format_and_calls_no_real_tool() {
-    let (home, script) = (Home::new(), json!({"start": [{"out": "banner\n"}]}));
-    let ran = home.script("check --json --junit report.xml", script.clone());
-    assert_eq!(
-        (ran.code, &ran.json()["findings"][0]["id"]),
-        (6, &json!("stdout-noise"))
-    );
-    assert!(home.read("report.xml").contains(r#"failures="1""#));
-    assert!(
-        home.script("check", script)
-            .out
-            .contains("MUST stdout-noise (entry")
-    );
-    assert!(!home.read("seen").contains(r#""name":"echo""#));
-}
-
-#[test]
-fn a_check_that_could_not_be_made_is_no_success() {
-    let home = Home::new();
-    for (script, code, cause) in [
-        (
-            json!({"tools/list": [{"error": {"code": -32603, "message": "broken"}}]}),
-            5,
-            "tools/list is declared",
-        ),
-        (json!({"start": [{"exit": 1}]}), 4, "exited with status 1"),
-    ] {
-        home.script("check --junit report.xml", script)
-            .fails(code, cause);
-        assert!(
-            home.read("report.xml").contains(r#"failures="1""#)
-                && home.read("report.xml").contains(cause)
-        );
-    }
-    home.write(
-        "r.jsonl",
-        "{\"format\":\"mcp-tui-recording\",\"version\":1}\ndamaged\n",
-    );
-    home.run("check --recording r.jsonl")
-        .fails(1, "no frame to judge");
-}
-
-#[test]
 fn a_closed_pipe_hides_no_failure() {
     let home = Home::new();
     home.write(

@@ -42,7 +42,7 @@ fn usual(method: &str, message: &Value) -> Value {
     let result = match method {
         _ if method == "response" || message.get("id").is_none() => return Value::Null,
         "initialize" => json!({
-            "protocolVersion": message["params"]["protocolVersion"],
+            "protocolVersion": agreed(&message["params"]["protocolVersion"]),
             "capabilities": {"tools": {"listChanged": true}, "logging": {}},
             "serverInfo": {"name": "scripted", "version": "1"}
         }),
@@ -57,6 +57,11 @@ fn usual(method: &str, message: &Value) -> Value {
         _ => return json!([{"error": {"code": -32601, "message": "no such method"}}]),
     };
     json!([{"result": result}])
+}
+
+fn agreed(asked: &Value) -> &str {
+    let known = asked.as_str().filter(|version| version.starts_with("202"));
+    known.unwrap_or("2025-11-25")
 }
 
 fn perform(steps: &Value, id: &Value) -> io::Result<()> {

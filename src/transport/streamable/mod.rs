@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use self::session::Session;
 use super::body::read_body;
-use super::http::is_stream;
+use super::http::{is_stream, pairs};
 use super::posts::Posts;
 use super::{
     Ends, Fault, Http, Incoming, LOGGED_TEXT, Outgoing, Request, Sign, lookout, meant_answer,
@@ -172,11 +172,7 @@ impl Streamable {
         let url = self.http.remote.http_url();
         let request = self.in_session(Request::post_json(url.clone(), frame.bytes.clone()))?;
         let session = request.headers.get(headers::SESSION_ID).cloned();
-        let request = request.with(
-            headers
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.as_str())),
-        )?;
+        let request = request.with(pairs(headers))?;
         let response = self.send_beside_get(request, frame).await?;
         let status = response.status();
         if frame.message().method.is(method::INITIALIZE) && status.is_success() {

@@ -11,6 +11,8 @@ pub enum Scope {
     #[strum(to_string = "Results, frames and pages")]
     Viewer,
     Log,
+    #[strum(to_string = "The findings page")]
+    Findings,
     #[strum(to_string = "Questions")]
     Dialog,
     Menu,
@@ -31,10 +33,11 @@ pub mod stack {
     pub const FORM: &[Scope] = &[Form, Text, Anywhere];
     pub const VIEWER: &[Scope] = &[Viewer, Content, Browse, Panes, Anywhere];
     pub const LOG: &[Scope] = &[Log, Content, Browse, Panes, Anywhere];
+    pub const FINDINGS: &[Scope] = &[Findings, Viewer, Content, Browse, Panes, Anywhere];
     pub const DIALOG: &[Scope] = &[Form, Dialog, Text, Anywhere];
     pub const CONFIRM: &[Scope] = &[Dialog, Browse, Anywhere];
     pub const MENU: &[Scope] = &[Menu, Text, Anywhere];
-    pub const ALL: &[&[Scope]] = &[LIST, FORM, VIEWER, LOG, DIALOG, CONFIRM, MENU];
+    pub const ALL: &[&[Scope]] = &[LIST, FORM, VIEWER, LOG, FINDINGS, DIALOG, CONFIRM, MENU];
 }
 
 pub struct Binding {
@@ -128,6 +131,9 @@ bindings! {
         UnfoldProgress "~space" "progress" "Show each step of progress, or only the latest";
         Clock "~T" "clock" "Show the time of day, or the time since the start";
         AllServers "A" "" "Show the log of all servers, or of this one";
+    }
+    Findings {
+        Probe "~x" "probe" "Run the probes of `check`, on a process or connection of their own";
     }
     Dialog {
         Yes "y" "yes" "Say yes";

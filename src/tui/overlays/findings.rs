@@ -1,4 +1,7 @@
-//! The rules that the server has broken, then advice, and what its tools cost a model.
+//! The rules that the server has broken, what the probes have shown, advice, and what its tools
+//! cost a model.
+
+use std::collections::HashSet;
 
 use ratatui::text::Line;
 
@@ -6,40 +9,46 @@ use super::body::Page;
 use super::overlay::{Next, Overlay, has_body};
 use super::{NO_SERVER, Opened, Scene};
 use crate::check::advice::{self, Advice};
-use crate::check::{Finding, Level};
+use crate::check::{Finding, Level, Rule};
 use crate::protocol::Item;
 use crate::render::theme;
+use crate::text;
 use crate::tui::context::Context;
-use crate::tui::message::{Job, Loaded, Outbox, OverlayId};
+use crate::tui::keys::{Action, stack};
+use crate::tui::layout::Areas;
+use crate::tui::message::{Job, Loaded, Outbox, OverlayId, Work};
 use crate::tui::widgets::viewer::{Link, Source};
 use crate::tui::widgets::{plain, quiet, span};
-use crate::workbench::by_rule;
+use crate::workbench::{ServerId, ServerState, Survey, by_rule};
 
 const SHOWN_PER_RULE: usize = 20;
 
 struct Findings {
     page: Page,
-    sections: Vec<Source>,
+    server: ServerId,
     /// What is still to be reviewed for advice.
     items: Vec<Item>,
+    advice: Vec<Advice>,
+    costs: Option<Vec<(String, usize)>>,
+    /// How far the probes had got when the page was made. None to make it again.
+    shown: Option<Progress>,
 }
 has_body!(Findings.page);
 
+/// The probe under way, whether they have ended, and how many rules are broken and held.
+type Progress = Option<(Option<&'static str>, bool, usize, usize)>;
+
 pub fn open(scene: &Scene<'_>) -> Opened {
     let server = scene.context.server().ok_or(NO_SERVER)?;
-    let groups = by_rule(scene.context.bench.findings_of(server));
-    let mut sections: Vec<Source> = groups
-        .iter()
-        .flat_map(|findings| rule_section(findings, scene.context))
-        .collect();
-    if sections.is_empty() {
-        let line = span("✓ no rule is broken in the traffic so far", theme().good);
-        sections.push(Source::lines([line.into()]));
-    }
+    let mut page = Page::new("Findings", Source::default());
+    page.scopes = stack::FINDINGS;
     Ok(Box::new(Findings {
-        page: Page::new("Findings", Source::Stack(sections.clone())),
-        sections,
+        page,
+        server: server.id,
         items: server.catalogue.listed().cloned().collect(),
+        advice: Vec::new(),
+        costs: None,
+        shown: None,
     }))
 }
 
@@ -48,20 +57,151 @@ impl Overlay for Findings {
         out.start(Job::Review(id, std::mem::take(&mut self.items)));
     }
 
-    fn receive(&mut self, loaded: Loaded, context: &Context, _: &mut Outbox) -> Next {
+    fn receive(&mut self, loaded: Loaded, _: &Context, _: &mut Outbox) -> Next {
         if let Loaded::Review(advice, costs) = loaded {
-            let mut sections = std::mem::take(&mut self.sections);
-            if !advice.is_empty() {
-                sections.push(Source::heading("Advice, which breaks no rule"));
-                sections.push(Source::lines(
-                    advice.iter().map(|advice| advice_line(advice, context)),
-                ));
-            }
-            sections.extend(cost_section(&costs));
-            self.page.viewer.replace(Source::Stack(sections));
+            self.advice = advice;
+            self.costs = Some(costs);
+            self.shown = None;
         }
         Next::Stay
     }
+
+    fn refresh(&mut self, _: &Areas, context: &Context) {
+        let Some(server) = context.bench.server(self.server) else {
+            return;
+        };
+        let progress = server.survey.as_ref().map(|survey| {
+            (
+                survey.trying,
+                survey.has_ended,
+                survey.findings.len(),
+                survey.held().len(),
+            )
+        });
+        if self.shown.replace(progress) != Some(progress) {
+            self.page
+                .viewer
+                .replace(Source::Stack(self.sections(server, context)));
+        }
+    }
+
+    fn own_action(&mut self, action: Action, _: &Context, out: &mut Outbox) -> Option<Next> {
+        if action != Action::Probe {
+            return None;
+        }
+        out.work(Work::Examine(self.server));
+        Some(Next::Stay)
+    }
+
+    fn hints_own(&self, action: Action) -> bool {
+        action == Action::Probe
+    }
+}
+
+impl Findings {
+    fn sections(&self, server: &ServerState, context: &Context) -> Vec<Source> {
+        let survey = server.survey.as_ref();
+        let mut findings: Vec<&Finding> = context.bench.findings_of(server).collect();
+        let mut seen: HashSet<_> = findings.iter().map(|finding| finding.fault()).collect();
+        let probed = survey.iter().flat_map(|survey| &survey.findings);
+        findings.extend(probed.filter(|finding| seen.insert(finding.fault())));
+        let mut sections = Vec::new();
+        if let Some(survey) = survey {
+            sections.push(Source::lines([
+                probing_line(survey, context),
+                Line::default(),
+            ]));
+        }
+        if findings.is_empty() {
+            let line = span("✓ no rule is broken in the traffic so far", theme().good);
+            sections.push(Source::lines([line.into()]));
+        }
+        for group in by_rule(findings) {
+            sections.extend(rule_section(&group, context));
+        }
+        if survey.is_none() && !server.is_recorded {
+            let key = context.key(Action::Probe);
+            let offer =
+                format!("Many rules take a probe to try. {key} runs them, and calls no tool.");
+            sections.push(Source::lines([quiet(offer).into()]));
+        }
+        if let Some(checklist) = survey.and_then(|survey| survey.login.as_ref()) {
+            let lines = checklist.lines().into_iter().skip(1);
+            sections.push(Source::heading("The way to a login, as a host takes it"));
+            sections.push(Source::lines(
+                lines.map(|line| plain(context.mask(&line)).into()),
+            ));
+        }
+        sections.extend(self.advice_section(server, context));
+        sections.extend(
+            survey
+                .filter(|survey| survey.has_ended)
+                .into_iter()
+                .flat_map(standing_sections),
+        );
+        sections.extend(self.costs.iter().flat_map(|costs| cost_section(costs)));
+        sections
+    }
+
+    fn advice_section(&self, server: &ServerState, context: &Context) -> Vec<Source> {
+        let of_server = server
+            .info
+            .as_ref()
+            .and_then(|(info, _)| advice::review_server(info));
+        let probed = server.survey.iter().flat_map(|survey| &survey.remarks);
+        let all = of_server
+            .iter()
+            .chain(&server.remarks)
+            .chain(probed)
+            .chain(&self.advice);
+        let mut seen = HashSet::new();
+        let distinct = all.filter(|advice| seen.insert(advice.gist()));
+        let lines: Vec<_> = distinct
+            .map(|advice| advice_line(advice, context))
+            .collect();
+        if lines.is_empty() {
+            return Vec::new();
+        }
+        vec![
+            Source::heading("Advice, which breaks no rule"),
+            Source::lines(lines),
+        ]
+    }
+}
+
+fn probing_line(survey: &Survey, context: &Context) -> Line<'static> {
+    match &survey.unfinished {
+        _ if !survey.has_ended => span(
+            format!("probing: {}", survey.trying.unwrap_or("connecting")),
+            theme().accent,
+        )
+        .into(),
+        Some(cause) => {
+            let cause = context.mask(text::first_line(&cause.to_string()));
+            span(
+                format!("the probes did not finish: {cause}"),
+                theme().warning,
+            )
+            .into()
+        }
+        None => plain(context.mask(&format!("probed {}", survey.labels().join(", and ")))).into(),
+    }
+}
+
+fn standing_sections(survey: &Survey) -> [Source; 4] {
+    let names = |rules: &[Rule]| {
+        let names: Vec<&str> = rules.iter().map(<&str>::from).collect();
+        plain(names.join(" "))
+    };
+    let untried = survey.untried().into_iter();
+    [
+        Source::heading("Held"),
+        Source::lines([names(&survey.held()).into()]),
+        Source::heading("Not tried"),
+        Source::lines(
+            untried.map(|(reason, rules)| vec![quiet(format!("{reason}: ")), names(&rules)].into()),
+        ),
+    ]
 }
 
 fn rule_section(findings: &[&Finding], context: &Context) -> Vec<Source> {
@@ -77,6 +217,7 @@ fn rule_section(findings: &[&Finding], context: &Context) -> Vec<Source> {
     let head = vec![
         vec![name, quiet(format!("  × {}", findings.len()))].into(),
         vec![quiet("expected "), plain(first.rule.expected())].into(),
+        vec![quiet("fix "), plain(first.fix.clone())].into(),
         span(first.link(), theme().key).into(),
     ];
     let mut section = vec![Source::Lines(head, Some(Link::Entry(first.seq)))];

@@ -42,3 +42,29 @@ fn a_refusal_offers_the_form_and_its_header_is_sent_but_not_shown() {
         .see("Tools 1");
     assert!(!screen.raw().contains("7f3a9c51e2"));
 }
+
+#[test]
+fn the_findings_page_probes_a_process_of_its_own() {
+    let home = Home::new();
+    let script = serde_json::json!({"mcp-tui-check/unknown": [{"exit": 1}]});
+    let mut screen = Terminal::start(&home, &with_script("", &script));
+    screen
+        .see("echo")
+        .press(ESC)
+        .press("f")
+        .see("no rule is broken")
+        .press("x");
+    screen
+        .see("probed scripted 1 in 2025-11-25")
+        .see("MUST crash")
+        .see("Not tried");
+    screen
+        .press(ESC)
+        .press("1\rstill here\r")
+        .see("Echo: still here");
+    let starts = home
+        .methods_seen()
+        .into_iter()
+        .filter(|seen| seen == "start");
+    assert_eq!(starts.count(), 4);
+}

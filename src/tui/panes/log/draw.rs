@@ -16,6 +16,7 @@ use crate::tui::context::Context;
 use crate::tui::keys::Action;
 use crate::tui::panes::titled;
 use crate::tui::widgets::{draw_border, draw_lines, inside, list_row, plain, quiet, span};
+use crate::workbench::server_of;
 
 const NAME_CELLS: usize = 10;
 
@@ -112,7 +113,7 @@ impl LogPane {
         let mut spans = vec![quiet(time)];
         if self.shows_all_servers
             && context.has_several_servers()
-            && let Some(server) = context.bench.server(entry.connection)
+            && let Some(server) = context.bench.server(server_of(entry.connection))
         {
             let name = text::clip(&context.mask(&server.name()), NAME_CELLS);
             spans.push(span(text::pad(&name, NAME_CELLS) + " ", theme().key));

@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use crate::traffic::{ConnectionId, Filter, Log, Seq};
+use crate::workbench::server_of;
 
 const SLICE: Duration = Duration::from_millis(5);
 /// How many entries are tested between looks at the clock.
@@ -61,9 +62,10 @@ impl Matches {
     }
 
     pub fn holds(&self, log: &Log, seq: Seq) -> bool {
-        self.only
-            .is_none_or(|only| log.get(seq).is_some_and(|entry| entry.connection == only))
-            && self.filter.matches(log, seq)
+        self.only.is_none_or(|only| {
+            log.get(seq)
+                .is_some_and(|entry| server_of(entry.connection) == only)
+        }) && self.filter.matches(log, seq)
     }
 
     pub fn is_behind(&self, log: &Log) -> bool {

@@ -21,6 +21,7 @@ use crate::tui::message::{Message, Opening, Outbox, Show, ViewerAt, Work};
 use crate::tui::widgets::viewer::{Source, Viewer};
 use crate::tui::widgets::{Selection, inside, paragraph};
 use crate::workbench::News;
+use crate::workbench::server_of;
 
 /// How far after a frame its HTTP exchange is looked for.
 const EXCHANGE_WINDOW: Seq = 10_000;
@@ -218,7 +219,7 @@ impl LogPane {
         let (Some(seq), Some(request)) = (self.current(log), self.selected_request(log)) else {
             return;
         };
-        let server = request.connection;
+        let server = server_of(request.connection);
         let message = request.message();
         let Some(kind) = ListKind::used_by(&message.method.text()) else {
             out.show(Show::Server(server));
@@ -243,7 +244,7 @@ impl LogPane {
             let message = request.message();
             let params = Object::copy(message.body, &["_meta"]).to_json();
             (
-                request.connection,
+                server_of(request.connection),
                 Call::new(&message.method.text(), params),
             )
         });

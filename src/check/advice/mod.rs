@@ -1,11 +1,17 @@
 //! What breaks no rule, but makes a server harder for a model to use.
 
+mod apps;
+mod cost;
+mod unseen;
+
 use std::collections::HashSet;
 
+pub use self::apps::{of_app, of_unread_app};
+pub use self::cost::{cost, cost_chart, costs};
 use crate::form::{Problem, Validator};
 use crate::json::{Encode, Json, Kind, Object, References};
-use crate::protocol::{Item, ListKind};
-use crate::text;
+use crate::protocol::{Item, ListKind, ServerInfo, Trait};
+use crate::traffic::Seq;
 
 const COMBINERS: [&str; 5] = ["$ref", "allOf", "anyOf", "oneOf", "patternProperties"];
 
@@ -15,22 +21,52 @@ pub struct Advice {
     /// The tool, prompt or resource.
     pub item: String,
     pub text: String,
+    /// The entry in which it was seen, if it is about one message.
+    pub seq: Option<Seq>,
+}
+
+impl Advice {
+    pub fn new(id: &'static str, item: &str, text: impl Into<String>) -> Self {
+        Self {
+            id,
+            item: item.to_owned(),
+            text: text.into(),
+            seq: None,
+        }
+    }
+
+    /// All of it but where in the log it is.
+    pub fn gist(&self) -> [&str; 3] {
+        [self.id, &self.item, &self.text]
+    }
+}
+
+pub fn review_server(info: &ServerInfo) -> Option<Advice> {
+    let found = unseen::in_text(&info.instructions()?)?;
+    Some(Advice::new(
+        "unseen-characters",
+        "instructions",
+        format!("they have {found}"),
+    ))
 }
 
 pub fn review(item: &Item) -> Vec<Advice> {
     let mut advice = Vec::new();
-    let mut add = |id: &'static str, text: String| {
-        advice.push(Advice {
-            id,
-            item: item.name.clone(),
-            text,
-        })
-    };
+    let mut add = |id: &'static str, text: String| advice.push(Advice::new(id, &item.name, text));
     if item.description().trim().is_empty() {
         add(
             "no-description",
             format!("the {} has no description", item.kind.noun()),
         );
+    }
+    if let Some(text) = unseen::in_definition(item.json.view()) {
+        add("unseen-characters", text);
+    }
+    let traits = item.traits();
+    if traits.contains(&Trait::ReadOnly) && traits.contains(&Trait::Destructive) {
+        let text = "readOnlyHint and destructiveHint are both true; a client may skip its \
+                    confirmation by the first, so keep only the one that holds";
+        add("contradictory-hints", text.into());
     }
     let input = References::new(item.input_schema());
     let bare = undescribed(&input);
@@ -135,47 +171,6 @@ fn subschemas(root: Json<'_>) -> Vec<(String, Json<'_>)> {
         );
     }
     found
-}
-
-/// A tool's estimated tokens. A host sends the model its name, description and input schema.
-pub fn cost(tool: &Item) -> usize {
-    let parts = tool
-        .json
-        .view()
-        .pick(["name", "description", "inputSchema"]);
-    text::estimated_tokens(parts.iter().map(|part| part.bytes().len()).sum())
-}
-
-/// Each tool's cost, the dearest first.
-pub fn costs(tools: &[Item]) -> Vec<(&str, usize)> {
-    let mut costs: Vec<(&str, usize)> = tools
-        .iter()
-        .map(|tool| (tool.name.as_str(), cost(tool)))
-        .collect();
-    costs.sort_by_key(|&(_, tokens)| std::cmp::Reverse(tokens));
-    costs
-}
-
-/// The costs as a bar chart, a line to a tool.
-pub fn cost_chart(costs: &[(&str, usize)]) -> Vec<String> {
-    const BAR: usize = 30;
-    let most = costs.first().map_or(1, |&(_, tokens)| tokens.max(1));
-    let names = costs
-        .iter()
-        .map(|(name, _)| text::width(name))
-        .max()
-        .unwrap_or(0)
-        .min(32);
-    costs
-        .iter()
-        .map(|(name, tokens)| {
-            format!(
-                "{} {tokens:>6} {}",
-                text::pad(name, names),
-                "■".repeat((tokens * BAR).div_ceil(most))
-            )
-        })
-        .collect()
 }
 
 #[cfg(test)]

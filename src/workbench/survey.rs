@@ -1,0 +1,148 @@
+//! What an examination, or a recording, has shown of a server.
+
+use std::collections::{HashMap, HashSet};
+
+use strum::VariantArray;
+
+use super::Catalogue;
+use crate::auth::checklist::Checklist;
+use crate::check::advice::{self, Advice};
+use crate::check::{Finding, Judgments, Rule, RuleSet};
+use crate::client::{Event, Note, Status, Unfinished};
+use crate::protocol::ServerInfo;
+
+#[derive(Default)]
+pub struct Survey {
+    /// The server in each revision that it was met in.
+    pub servers: Vec<ServerInfo>,
+    pub catalogue: Catalogue,
+    pub findings: Vec<Finding>,
+    /// The advice that does not come of the catalogue.
+    pub remarks: Vec<Advice>,
+    pub login: Option<Checklist>,
+    /// The probe that is under way.
+    pub trying: Option<&'static str>,
+    pub has_ended: bool,
+    pub unfinished: Option<Unfinished>,
+    tried: RuleSet,
+    left_out: HashMap<Rule, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Held,
+    Broken,
+    /// With the reason.
+    NotTried(String),
+}
+
+impl Survey {
+    pub fn take_event(&mut self, event: Event) {
+        match event {
+            Event::Status(Status::Ready(info, _)) => self.meet(info),
+            Event::Listed(kind, listed) => self.catalogue.set(kind, listed, false),
+            Event::Examined(Note::Login(checklist)) => self.login = Some(checklist),
+            Event::Examined(Note::Trying(probe)) => self.trying = Some(probe),
+            Event::Examined(Note::LeftOut(rule, reason)) => {
+                drop(self.left_out.insert(rule, reason))
+            }
+            Event::Examined(Note::Advice(advice)) if !self.remarks.contains(&advice) => {
+                self.remarks.push(advice)
+            }
+            Event::Examined(Note::Ended(unfinished)) => {
+                self.has_ended = true;
+                self.unfinished = unfinished;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn take_judgments(&mut self, judgments: Judgments) {
+        self.findings.extend(judgments.findings);
+        self.remarks
+            .extend(judgments.advice.into_iter().map(|(_, advice)| advice));
+        for (_, tried) in judgments.tried {
+            self.tried = self.tried.union(tried);
+        }
+    }
+
+    fn meet(&mut self, info: ServerInfo) {
+        let is_it = |met: &ServerInfo| met.revision == info.revision && met.label() == info.label();
+        if !self.servers.iter().any(is_it) {
+            self.remarks.extend(advice::review_server(&info));
+            self.servers.push(info);
+        }
+    }
+
+    /// `name version in revision`, for each revision.
+    pub fn labels(&self) -> Vec<String> {
+        let label = |info: &ServerInfo| format!("{} in {}", info.label(), info.revision);
+        self.servers.iter().map(label).collect()
+    }
+
+    /// The findings, with a fault that was met again left out.
+    pub fn distinct_findings(&self) -> Vec<&Finding> {
+        let mut seen = HashSet::new();
+        self.findings
+            .iter()
+            .filter(|finding| seen.insert(finding.fault()))
+            .collect()
+    }
+
+    pub fn standings(&self) -> Vec<(Rule, Standing)> {
+        Rule::VARIANTS
+            .iter()
+            .map(|&rule| (rule, self.standing(rule)))
+            .collect()
+    }
+
+    /// The rules that were not tried, by their reason.
+    pub fn untried(&self) -> Vec<(String, Vec<Rule>)> {
+        let mut groups: Vec<(String, Vec<Rule>)> = Vec::new();
+        for (rule, standing) in self.standings() {
+            if let Standing::NotTried(reason) = standing {
+                match groups.iter_mut().find(|(known, _)| *known == reason) {
+                    Some((_, rules)) => rules.push(rule),
+                    None => groups.push((reason, vec![rule])),
+                }
+            }
+        }
+        groups
+    }
+
+    pub fn held(&self) -> Vec<Rule> {
+        let rules = Rule::VARIANTS.iter().copied();
+        rules
+            .filter(|&rule| self.standing(rule) == Standing::Held)
+            .collect()
+    }
+
+    fn standing(&self, rule: Rule) -> Standing {
+        if self.findings.iter().any(|finding| finding.rule == rule) {
+            return Standing::Broken;
+        }
+        let applies = self
+            .servers
+            .iter()
+            .any(|info| rule.applies_to(info.revision));
+        if self.tried.contains(rule) && (applies || self.servers.is_empty()) {
+            return Standing::Held;
+        }
+        Standing::NotTried(if self.servers.is_empty() {
+            "no handshake was made".into()
+        } else if !applies {
+            let revisions: Vec<&str> = self
+                .servers
+                .iter()
+                .map(|info| info.revision.name())
+                .collect();
+            format!("not a rule of {}", revisions.join(" or "))
+        } else if let Some(reason) = self.left_out.get(&rule) {
+            reason.clone()
+        } else if self.unfinished.is_some() {
+            "the check was cut short".into()
+        } else {
+            rule.untried_because().into()
+        })
+    }
+}
