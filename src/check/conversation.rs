@@ -48,6 +48,7 @@ pub(super) struct Conversation {
     /// The recording missed entries, so an unknown id or token proves nothing.
     pub has_gaps: bool,
     pub refused_discover: bool,
+    pub has_sent_malformed: bool,
     /// A probe breaks a rule on purpose, so whatever result it gets is for the probe to judge.
     pub is_provoked: bool,
     pub client_capabilities: JsonBuf,
@@ -99,6 +100,7 @@ impl Conversation {
                 }
             }
             Channel::Sent => {
+                self.has_sent_malformed |= !entry.envelope.well_formed;
                 let mut messages = entry.message().unbatched();
                 self.initialized |= messages.any(|message| message.method.is(method::INITIALIZED));
             }

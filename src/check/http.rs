@@ -1,7 +1,7 @@
 //! The rules of Streamable HTTP that show in an exchange's status and headers.
 
 use super::conversation::Conversation;
-use super::{Report, Rule};
+use super::{Fault, Report, Rule};
 use crate::json::Json;
 use crate::protocol::{Id, Message, Shape, headers, method};
 
@@ -62,6 +62,13 @@ impl Conversation {
             Shape::Request => self.judge_posted_request(&exchange, &message, report),
             Shape::Notification | Shape::Result | Shape::Error if exchange.is_success() => {
                 judge_acknowledgement(&exchange, report);
+            }
+            Shape::Notification if status == 400 && message.method.is(method::INITIALIZED) => {
+                report.push(Fault {
+                    path: ".status".into(),
+                    found: "400 where 202 belongs".into(),
+                    ..Fault::default()
+                });
             }
             _ => {}
         }

@@ -27,7 +27,7 @@ use crate::text;
 use crate::traffic::{ConnectionId, Entry, Happening, Secrets, Seq};
 
 /// A server that breaks a rule in every frame of a flood is not reported a million times.
-const MAX_PER_RULE: usize = 1000;
+pub const MAX_PER_RULE: usize = 1000;
 /// The most cells that a finding quotes.
 const SHOWN: usize = 300;
 
@@ -117,7 +117,7 @@ fn refused_by_sdk(fault: &Fault, seq: Seq, shown: impl Fn(&str) -> String) -> Ad
         seq: Some(seq),
         item: shown(format!("{} {}", fault.method, fault.item).trim()),
         text: format!(
-            "clients on the TypeScript SDK refuse the whole message, as {} is {}",
+            "clients on the TypeScript SDK fail here, as {} is {}",
             shown(&fault.path),
             shown(&fault.found)
         ),

@@ -18,19 +18,24 @@ impl Conversation {
     ) {
         let is_error = message.shape() == Shape::Error;
         // A server of both eras may take a flawed request for a legacy one, and answer it so.
-        let is_judged = !self.is_provoked
-            || (is_error
-                && message
-                    .body
-                    .get("code")
-                    .as_i64()
-                    .is_some_and(code::is_modern));
-        if is_error && is_judged {
+        let has_modern_code = || {
+            message
+                .body
+                .get("code")
+                .as_i64()
+                .is_some_and(code::is_modern)
+        };
+        if is_error && (!self.is_provoked || has_modern_code()) {
             self.judge_error(message.body, asked, report);
         }
-        // An error to a request that could not be read has no id to give.
-        let is_excused = self.has_gaps || (is_error && message.id.present().is_none());
-        if !is_excused {
+        let lacks_id = is_error && message.id.present().is_none();
+        if lacks_id && asked.is_none() && self.has_no_cause_for(message.body) {
+            let found = format!(
+                "an error with no id, as if to a notification: {}",
+                message.body
+            );
+            report.add(Rule::StrayResponse, ".id", found);
+        } else if !lacks_id && !self.has_gaps {
             let found = match asked {
                 Some(asked) => format!("the id {} in answer to the id {}", message.id, asked.id),
                 None => format!("the id {}, which no open request has", message.id),
@@ -46,15 +51,24 @@ impl Conversation {
         }
         if asked.method == method::LISTEN {
             self.ended_listens.insert(asked.id.clone());
-        } else if asked.method == method::PING && is_judged {
+        } else if asked.method == method::PING && !self.is_provoked {
             let is_empty = !is_error
                 && message.body.kind() == Kind::Object
                 && message.body.members().all(|(key, _)| key.is("_meta"));
             report.unless(is_empty, Rule::PingReply, "", message.body);
         }
-        if !is_error && is_judged {
+        if !is_error && !self.is_provoked {
             self.judge_result(asked, message.body, report);
         }
+    }
+
+    /// Only a request that could not be read may get an error with no id. Over HTTP, so may one
+    /// that the transport refuses.
+    fn has_no_cause_for(&self, error: Json<'_>) -> bool {
+        self.initialized
+            && self.transport != "http"
+            && !(self.has_gaps || self.has_sent_malformed)
+            && error.get("code").as_i64() != Some(code::PARSE_ERROR)
     }
 
     fn judge_error(&mut self, error: Json<'_>, asked: Option<&Asked>, report: &mut Report) {

@@ -76,7 +76,7 @@ rules! {
             "add what is missing, and leave out an error or a result that is null";
         StrayResponse Must, R1..=R5 "basic"
             "one response for each request, under that request's id"
-            "copy the id as it came, a number as a number, and answer once";
+            "copy the id as it came, a number as a number; answer once, and never a notification";
         Batch Must, R3..=R5 "basic"
             "single messages, since this revision has no batches"
             "send each message by itself";

@@ -113,7 +113,12 @@ impl Tools {
         {
             let path = format!("{tool}.{key}{}", problem.path());
             if !report.faults.iter().any(|fault| fault.path == path) {
-                report.add(Rule::ToolSchema, path, problem.message);
+                // The meta-schema tells of a wrong type only as a union that nothing fits.
+                let found = match problem.message.split_once(" is not valid under any") {
+                    Some((value, _)) => format!("{value}, which JSON Schema does not allow there"),
+                    None => problem.message,
+                };
+                report.add(Rule::ToolSchema, path, found);
             }
         }
     }

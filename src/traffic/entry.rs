@@ -53,6 +53,8 @@ pub enum Happening {
     Provoking,
     /// How a probe has ended.
     Probed,
+    /// A check could not judge the server whole.
+    Unfinished,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

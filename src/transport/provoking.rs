@@ -44,7 +44,7 @@ impl Http {
             answer
         } else {
             let body = self.sink.received(read_body(response, MAX_MESSAGE).await?);
-            body.message().is_response().then_some(body)
+            (body.envelope.well_formed && body.message().is_response()).then_some(body)
         };
         let Some(answer) = answer else {
             return Ok(provoked);
@@ -56,7 +56,7 @@ impl Http {
             _ => Ok(body),
         });
         // A refusal under another id is in the log already, as the body of its exchange.
-        if message.id == frame.get("id") {
+        if message.id.exists() && message.id == frame.get("id") {
             self.sink.entries(vec![answer]).await;
         }
         Ok(provoked)

@@ -8,8 +8,8 @@ use super::Catalogue;
 use crate::auth::checklist::Checklist;
 use crate::check::advice::{self, Advice};
 use crate::check::{Finding, Judgments, Rule, RuleSet};
-use crate::client::{Event, Note, Status, Unfinished};
-use crate::protocol::ServerInfo;
+use crate::client::{CallError, Event, Listing, Note, Status, Unfinished};
+use crate::protocol::{Item, ListKind, ServerInfo};
 
 #[derive(Default)]
 pub struct Survey {
@@ -24,6 +24,8 @@ pub struct Survey {
     pub trying: Option<&'static str>,
     pub has_ended: bool,
     pub unfinished: Option<Unfinished>,
+    /// The items that were listed otherwise before, as in the other era.
+    superseded: Vec<Item>,
     tried: RuleSet,
     left_out: HashMap<Rule, String>,
 }
@@ -40,11 +42,11 @@ impl Survey {
     pub fn take_event(&mut self, event: Event) {
         match event {
             Event::Status(Status::Ready(info, _)) => self.meet(info),
-            Event::Listed(kind, listed) => self.catalogue.set(kind, listed, false),
+            Event::Listed(kind, listed) => self.take_list(kind, listed),
             Event::Examined(Note::Login(checklist)) => self.login = Some(checklist),
             Event::Examined(Note::Trying(probe)) => self.trying = Some(probe),
             Event::Examined(Note::LeftOut(rule, reason)) => {
-                drop(self.left_out.insert(rule, reason))
+                self.left_out.insert(rule, reason);
             }
             Event::Examined(Note::Advice(advice)) if !self.remarks.contains(&advice) => {
                 self.remarks.push(advice)
@@ -64,6 +66,24 @@ impl Survey {
         for (_, tried) in judgments.tried {
             self.tried = self.tried.union(tried);
         }
+    }
+
+    fn take_list(&mut self, kind: ListKind, listed: Result<Listing, CallError>) {
+        if let Ok(listing) = &listed {
+            let current: HashSet<_> = listing.items.iter().map(|item| &item.json).collect();
+            let earlier = self.catalogue[kind].listed().iter();
+            self.superseded.extend(
+                earlier
+                    .filter(|item| !current.contains(&item.json))
+                    .cloned(),
+            );
+        }
+        self.catalogue.set(kind, listed, false);
+    }
+
+    /// Every definition that was seen.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.catalogue.listed().chain(&self.superseded)
     }
 
     fn meet(&mut self, info: ServerInfo) {
@@ -139,7 +159,7 @@ impl Survey {
             format!("not a rule of {}", revisions.join(" or "))
         } else if let Some(reason) = self.left_out.get(&rule) {
             reason.clone()
-        } else if self.unfinished.is_some() {
+        } else if !matches!(self.unfinished, None | Some(Unfinished::ListFailed(_))) {
             "the check was cut short".into()
         } else {
             rule.untried_because().into()

@@ -433,3 +433,58 @@ fn a_server_that_takes_a_key_breaks_no_rule_of_oauth() {
     assert!(rules(&report, "not tried").contains(&"resource-metadata".into()));
     assert_eq!(report["login"][1]["stops"], json!(["Claude", "ChatGPT"]));
 }
+
+#[test]
+fn a_server_that_turns_every_probe_away_is_not_judged_and_not_blamed() {
+    for (status, code) in [(401, 3), (503, 4)] {
+        let mock = Mock::start(move |asked, earlier| match count(earlier, "tools/call") {
+            0 => trusting(asked),
+            _ => Answer::new(status, JSON, r#"{"error":"no"}"#),
+        });
+        let ran = check_url(&mock, "--json");
+        assert_eq!((ran.code, rules(&ran.json(), "broken")), (code, vec![]));
+    }
+}
+
+#[test]
+fn a_refusal_of_any_second_client_proves_nothing_about_a_probe() {
+    let mock = Mock::start(
+        |asked, earlier| match (&*asked.what(), count(earlier, "initialize")) {
+            ("initialize", 1..) => error(asked, 400, -32600),
+            _ => trusting(asked),
+        },
+    );
+    let report = check_url(&mock, "--json").prints("").json();
+    let untried = rules(&report, "not tried");
+    assert!(
+        untried.contains(&"unknown-version".into()) && untried.contains(&"ended-session".into())
+    );
+    assert!(advice(&report).contains(&"one-client initialize".into()));
+}
+
+#[test]
+fn faults_outside_the_probes_fail_a_check_and_its_recording() {
+    let refusal = json!([{"error": {"code": -32601, "message": "no"}}]);
+    for (script, code, cause) in [
+        (
+            json!({"notifications/initialized": refusal}),
+            6,
+            "as if to a notification",
+        ),
+        (
+            json!({"server/discover": [{"exit": 1}]}),
+            6,
+            "after the era probe",
+        ),
+        (
+            json!({"tools/list": [{"result": {"tools": [], "nextCursor": "c"}}]}),
+            5,
+            "did not finish",
+        ),
+    ] {
+        let home = Home::new();
+        let ran = home.script("check --record r.jsonl", script);
+        assert!(ran.code == code && ran.out.contains(cause), "{ran:#?}");
+        assert_ne!(home.run("check --recording r.jsonl").code, 0);
+    }
+}

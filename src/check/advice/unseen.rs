@@ -3,8 +3,6 @@
 use crate::json::Json;
 use crate::text;
 
-/// How many characters on either side are shown with the first.
-const AROUND: usize = 12;
 const BLACK_FLAG: char = '\u{1f3f4}';
 
 /// The first name or string in a definition that has any.
@@ -28,11 +26,12 @@ pub(super) fn in_text(text: &str) -> Option<String> {
     let characters: Vec<char> = text.chars().collect();
     let mut places = (0..characters.len()).filter(|&at| is_unseen(&characters, at));
     let first = places.next()?;
-    let around = first.saturating_sub(AROUND)..characters.len().min(first + AROUND);
+    // No text around it is quoted, since a secret that is cut short could not be masked.
     Some(format!(
-        "{} that a model reads and a person does not see, as in \"{}\"",
+        "{} that a model reads and a person does not see, first U+{:04X} at character {}",
         text::count(1 + places.count(), "character"),
-        spelled(characters[around].iter().copied())
+        u32::from(characters[first]),
+        first + 1
     ))
 }
 
@@ -105,7 +104,7 @@ mod tests {
         ));
         assert_eq!(
             found.unwrap(),
-            r#"enum has 1 character that a model reads and a person does not see, as in "a<U+200B>b""#
+            "enum has 1 character that a model reads and a person does not see, first U+200B at character 2"
         );
     }
 }

@@ -11,7 +11,7 @@ pub const UNKNOWN_VERSION: &str = "1999-01-01";
 /// A reserved name, which no page can have.
 pub const FOREIGN_HOST: &str = "mcp-tui-check.invalid";
 
-pub const UNSUPPORTED_VERSION: Expected = Expected::Error(&[code::UNSUPPORTED_VERSION]);
+pub const UNSUPPORTED_VERSION: Expected = Expected::BadRequest(code::UNSUPPORTED_VERSION);
 
 const ONLY_OVER_HTTP: &str = "only Streamable HTTP has it";
 const INVALID_PARAMS: Expected = Expected::Error(&[code::INVALID_PARAMS]);
@@ -38,9 +38,6 @@ pub enum Action {
     ComeFromForeignOrigin,
     SendUnknownVersionHeader,
     UseDeletedSession,
-    /// A connection may keep to the revision that it opened with, so this takes a new one, and
-    /// comes last.
-    OpenWithUnknownVersion,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +76,26 @@ pub struct Plan {
     pub left_out: Vec<(Rule, &'static str)>,
 }
 
+impl Probe {
+    pub fn of_unknown_version(revision: Revision) -> Self {
+        Self {
+            name: "an unknown revision",
+            rule: Some(Rule::UnknownVersion),
+            method: opening_of(revision).into(),
+            params: JsonBuf::default(),
+            action: Action::AskWith(Flaw::UnknownVersion, UNSUPPORTED_VERSION),
+        }
+    }
+}
+
+fn opening_of(revision: Revision) -> &'static str {
+    if revision.is_modern() {
+        method::DISCOVER
+    } else {
+        method::INITIALIZE
+    }
+}
+
 impl Plan {
     pub fn of(subject: &Subject<'_>) -> Self {
         let mut plan = Self::default();
@@ -91,11 +108,7 @@ impl Plan {
         plan.add_unknown_items(subject);
         plan.add_unknown_task(subject);
         plan.add_undeclared(subject);
-        let opening = if is_modern {
-            method::DISCOVER
-        } else {
-            method::INITIALIZE
-        };
+        let opening = opening_of(subject.info.revision);
         if subject.is_over_http {
             let action = Action::ComeFromForeignOrigin;
             plan.add(
@@ -122,18 +135,10 @@ impl Plan {
             JsonBuf::default(),
             not_found,
         );
-        let action = if is_modern && subject.is_streamable {
-            Action::AskWith(Flaw::UnknownVersion, UNSUPPORTED_VERSION)
-        } else {
-            Action::OpenWithUnknownVersion
-        };
-        plan.add(
-            "an unknown revision",
-            Rule::UnknownVersion,
-            opening,
-            JsonBuf::default(),
-            action,
-        );
+        if is_modern && subject.is_streamable {
+            plan.probes
+                .push(Probe::of_unknown_version(subject.info.revision));
+        }
         plan
     }
 
@@ -320,7 +325,7 @@ impl Plan {
         if !subject.is_streamable {
             return self.left_out.push((RULE, ONLY_OVER_HTTP));
         }
-        let mismatch = Expected::Error(&[code::HEADER_MISMATCH]);
+        let mismatch = Expected::BadRequest(code::HEADER_MISMATCH);
         for (name, flaw) in [
             ("no Mcp-Method", Flaw::NoHeader(headers::METHOD)),
             (

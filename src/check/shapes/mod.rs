@@ -90,9 +90,13 @@ impl<'a> Place<'a> {
     }
 
     fn of_member(&'a self, member: &Member) -> Self {
-        let rule = self.rule.map(|outer| member.rule.unwrap_or(outer));
+        let is_only_of_sdk = member.is_of_sdk || self.rule.is_none();
         Self {
-            rule: if member.is_of_sdk { None } else { rule },
+            rule: if is_only_of_sdk {
+                None
+            } else {
+                member.rule.or(self.rule)
+            },
             is_optional: !member.is_required,
             ..self.inner(Step::Member(member.key))
         }

@@ -16,7 +16,7 @@ use crate::client::{Observer, Patience};
 use crate::json::Json;
 use crate::protocol::ListKind;
 use crate::store::{FileError, Playback};
-use crate::traffic::{Channel, Secrets};
+use crate::traffic::{Channel, Happening, Secrets};
 use crate::workbench::{Standing, Survey};
 
 /// How many findings of a rule its JUnit case quotes.
@@ -53,15 +53,19 @@ pub(super) async fn run(checking: &Checking, printer: &Printer, session: &Sessio
         .findings
         .iter()
         .any(|finding| checking.fails_on(finding));
-    match checked.failure {
-        // What never shook hands may be no MCP server at all, and that is the first thing to know.
-        Some(failure) if !(fails && has_begun) || matches!(failure.exit, Exit::Signal(_)) => {
-            Err(failure)
-        }
-        Some(failure) => Err(Exit::Unmet.with(failure.message)),
-        None if fails => Err(Exit::Unmet.with("")),
-        None => Ok(()),
+    let Some(failure) = checked.failure else {
+        return if fails {
+            Err(Exit::Unmet.with(""))
+        } else {
+            Ok(())
+        };
+    };
+    // What never shook hands may be no MCP server at all, and that is the first thing to know.
+    let was_interrupted = matches!(failure.exit, Exit::Signal(_));
+    if fails && has_begun && !was_interrupted {
+        return Err(Exit::Unmet.with(failure.message));
     }
+    Err(failure)
 }
 
 fn of_recording<'a>(path: &Path, checking: &'a Checking) -> Result<Checked<'a>, Failure> {
@@ -73,9 +77,15 @@ fn of_recording<'a>(path: &Path, checking: &'a Checking) -> Result<Checked<'a>, 
     let mut seq = 0;
     let mut has_frames = false;
     let mut has_answers = false;
+    let mut failure = None;
     Playback::read_all(path, |entry| {
         has_frames |= matches!(entry.channel, Channel::Sent | Channel::Received);
         has_answers |= entry.channel == Channel::Received && entry.message().is_response();
+        if entry.happening() == Some(Happening::Unfinished) {
+            let cause = entry.facts().get("text").text();
+            failure =
+                Some(Exit::Unreachable.with(format!("the recorded check did not finish: {cause}")));
+        }
         checker.judge(seq, &entry, &mut judgments);
         seq += 1;
         for (_, event) in observer.observe(&entry) {
@@ -86,11 +96,9 @@ fn of_recording<'a>(path: &Path, checking: &'a Checking) -> Result<Checked<'a>, 
         return Err(FileError::reading(path, "it holds no frame to judge").into());
     }
     survey.take_judgments(judgments);
-    let failure = if has_answers {
-        None
-    } else {
-        Some(Exit::Unreachable.with("the server answers nothing in the recording"))
-    };
+    if !has_answers {
+        failure = Some(Exit::Unreachable.with("the server answers nothing in the recording"));
+    }
     Ok(Checked {
         survey,
         checking,
@@ -124,7 +132,7 @@ async fn of_server<'a>(session: &Session, checking: &'a Checking) -> Result<Chec
 
 impl Checked<'_> {
     fn advice(&self) -> Vec<Advice> {
-        let of_items = self.survey.catalogue.listed().flat_map(advice::review);
+        let of_items = self.survey.items().flat_map(advice::review);
         self.survey
             .remarks
             .iter()

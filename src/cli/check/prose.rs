@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Checked;
 use crate::check::advice::{self, Advice};
-use crate::check::{Finding, Level, Rule};
+use crate::check::{Finding, Level, MAX_PER_RULE, Rule};
 use crate::text;
 use crate::workbench::by_rule;
 
@@ -152,6 +152,11 @@ fn rule_lines(findings: &[&Finding]) -> Vec<String> {
         lines.push(format!(
             "            and {} more, which --json lists",
             findings.len() - NAMED
+        ));
+    }
+    if findings.len() >= MAX_PER_RULE {
+        lines.push(format!(
+            "            only the first {MAX_PER_RULE} are kept"
         ));
     }
     lines

@@ -11,7 +11,6 @@ use crate::client::session::{Session, with_meta};
 use crate::client::{CallError, Outcome};
 use crate::json::{Encode, JsonBuf, Object, object};
 use crate::protocol::{Revision, meta, method};
-use crate::traffic::Happening;
 use crate::transport::{Fault, TransportKind};
 
 pub(super) enum Ending {
@@ -23,9 +22,19 @@ pub(super) enum Ending {
     Lost(Fault),
     /// With the reason why the reply, or the lack of one, proves nothing.
     Untried(String),
+    /// The probe needs a session of its own, and the server gives none.
+    NoSecondClient,
 }
 
 impl Ending {
+    /// Whether it can only be an answer to the revision that was asked for.
+    pub fn is_unmistakable(&self) -> bool {
+        let Self::Got { reply, .. } = self else {
+            return false;
+        };
+        matches!(reply.answer, Some(Ok(_))) || reply.meets(UNSUPPORTED_VERSION)
+    }
+
     pub fn of(reply: Result<Reply, Fault>, holds: impl FnOnce(&Reply) -> bool) -> Self {
         match reply {
             Ok(reply) if reply.is_beside_the_point() => {
@@ -59,7 +68,6 @@ impl Examiner {
             Action::ComeFromForeignOrigin => self.come_from_foreign_origin(session).await,
             Action::SendUnknownVersionHeader => self.send_unknown_version_header(session).await,
             Action::UseDeletedSession => self.use_deleted_session(session).await,
-            Action::OpenWithUnknownVersion => self.open_with_unknown_version(session, probe).await,
         }
     }
 
@@ -92,14 +100,14 @@ impl Examiner {
         Ending::of(reply, |reply| reply.meets(expected))
     }
 
-    async fn open_with_unknown_version(&self, session: &Session, probe: &Probe) -> Ending {
-        self.close(session.is_modern()).await;
-        let peer = self.context.dial(session.peer.kind).await;
-        self.context
-            .note(Happening::Provoking, "trying an unknown revision");
-        if session.is_modern() {
+    pub(super) async fn open_with_unknown_version(
+        &self,
+        peer: &Arc<Peer>,
+        probe: &Probe,
+    ) -> Ending {
+        if probe.method == method::DISCOVER {
             return self
-                .ask_with(&peer, probe, Flaw::UnknownVersion, UNSUPPORTED_VERSION)
+                .ask_with(peer, probe, Flaw::UnknownVersion, UNSUPPORTED_VERSION)
                 .await;
         }
         let params = self.initialize_params(UNKNOWN_VERSION);

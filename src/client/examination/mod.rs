@@ -128,6 +128,9 @@ impl Examiner {
             self.close(false).await;
         }
         let unfinished = ended.err().or(self.unlisted.take());
+        if let Some(cause) = &unfinished {
+            self.context.note(Happening::Unfinished, &cause.to_string());
+        }
         self.tell(Note::Ended(unfinished));
     }
 
@@ -135,20 +138,32 @@ impl Examiner {
         self.follow_login().await;
         let tries_both_eras = self.context.options.protocol == ProtocolChoice::Auto;
         let (peer, info) = handshake::connect(&self.context).await?;
+        if self.context.probes.has_killed() {
+            let cause = "the server went away";
+            self.log_crash(info.revision, method::DISCOVER, "the era probe", cause);
+        }
         let is_modern = info.revision.is_modern();
         self.examine_era(Session::new(peer, info)).await?;
         if is_modern && tries_both_eras {
-            match self
-                .connect(Revision::NEWEST_LEGACY, self.patience.usual)
-                .await
-            {
-                Ok(session) => self.examine_era(session).await?,
-                Err(_) => self.advise(
-                    "one-era",
-                    method::INITIALIZE,
-                    "the server does not serve clients from before 2026-07-28",
-                ),
+            self.examine_legacy_too().await?;
+        }
+        Ok(())
+    }
+
+    async fn examine_legacy_too(&mut self) -> Result<(), Unfinished> {
+        let revision = Revision::NEWEST_LEGACY;
+        match self.connect(revision, self.patience.usual).await {
+            Ok(session) => return self.examine_era(session).await,
+            Err(Unfinished::Unreachable(
+                Fault::Refused(_) | Fault::Status { .. } | Fault::Denied(_),
+            )) => {
+                let text = "the server does not serve clients from before 2026-07-28";
+                self.advise("one-era", method::INITIALIZE, text);
             }
+            Err(Unfinished::Unreachable(Fault::Exited(cause))) => {
+                self.log_crash(revision, method::INITIALIZE, "a legacy opening", &cause);
+            }
+            Err(unfinished) => return Err(unfinished),
         }
         Ok(())
     }
@@ -201,8 +216,7 @@ impl Examiner {
         let listed = timeout(limit, session.list(kind)).await;
         let listed = listed.map_err(|_| Unfinished::TimedOut { limit, awaited })?;
         let problem = match &listed {
-            Ok(listing) if listing.has_failed => listing.warning.clone(),
-            Ok(_) => None,
+            Ok(listing) => listing.warning.clone(),
             Err(error @ CallError::Transport(fault)) if error.is_disconnection() => {
                 return Err(fault.clone().into());
             }

@@ -29,10 +29,11 @@ impl Examiner {
         self.context
             .events
             .log(self.context.target.starting(self.context.id, kind));
+        // A host has none of the user's headers.
         let mut anonymous = remote.clone();
         anonymous
             .headers
-            .retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
+            .retain(|(name, _)| name.eq_ignore_ascii_case("host"));
         let _ = anonymous.url.set_username("");
         let _ = anonymous.url.set_password(None);
         let follow = async |http: Http| {
@@ -68,14 +69,16 @@ impl Examiner {
     ) -> Result<Reply, Fault> {
         let frame = request(name, params);
         let mut headers = modern_headers(&frame);
-        let (changed, value) = match flaw {
-            Flaw::UnknownVersion => (headers::PROTOCOL_VERSION, Some(UNKNOWN_VERSION)),
-            Flaw::Header(name, value) => (name, Some(value)),
-            Flaw::NoHeader(name) => (name, None),
-            Flaw::NoMeta | Flaw::MetaWithout(_) => ("", None),
+        let mut change = |name: &str, value: Option<&str>| {
+            headers.retain(|(other, _)| other != name);
+            headers.extend(value.map(|value| header(name, value)));
         };
-        headers.retain(|(name, _)| name != changed);
-        headers.extend(value.map(|value| header(changed, value)));
+        match flaw {
+            Flaw::UnknownVersion => change(headers::PROTOCOL_VERSION, Some(UNKNOWN_VERSION)),
+            Flaw::Header(name, value) => change(name, Some(value)),
+            Flaw::NoHeader(name) => change(name, None),
+            Flaw::NoMeta | Flaw::MetaWithout(_) => {}
+        }
         self.with_http(async |http| http.post_once(&frame, &headers).await)
             .await
             .map(reply_of)
@@ -98,8 +101,21 @@ impl Examiner {
                 let text = "a foreign Host is refused, which stops DNS rebinding, but a foreign \
                             Origin is not; refuse that too, with 403";
                 self.advise("host-only", "Origin", text);
-                return Ending::of(rebound, |_| true);
+                let reason = "the server goes by Host, which the conformance suite takes instead";
+                return Ending::Untried(reason.into());
             }
+        }
+        let is_other_refusal = |reply: &Reply| {
+            is_refusal(reply) && reply.status != Some(403) && !reply.is_beside_the_point()
+        };
+        if reply.as_ref().is_ok_and(is_other_refusal)
+            && self
+                .open_with(session, &[])
+                .await
+                .as_ref()
+                .is_ok_and(is_other_refusal)
+        {
+            return Ending::NoSecondClient;
         }
         // Earlier revisions name no status.
         let needs_403 = session.info.revision >= Revision::Nov2025;
@@ -140,44 +156,54 @@ impl Examiner {
 
     pub(super) async fn send_unknown_version_header(&self, session: &Session) -> Ending {
         let revision = session.info.revision;
-        let ask = async |http: Http| {
-            let opened = self.open_session(&http, revision).await?;
+        let ask = async |http: &Http, opened: Provoked| {
             let reply = http
                 .post_once(&ping(), &session_headers(&opened, UNKNOWN_VERSION))
                 .await;
-            end_session(&http, &session_headers(&opened, revision.name())).await;
-            reply
+            end_session(http, &session_headers(&opened, revision.name())).await;
+            Ending::of(reply.map(reply_of), |reply| reply.status == Some(400))
         };
-        Ending::of(self.with_http(ask).await.map(reply_of), |reply| {
-            reply.status == Some(400)
-        })
+        self.in_new_session(revision, ask).await
     }
 
     pub(super) async fn use_deleted_session(&self, session: &Session) -> Ending {
         let revision = session.info.revision;
-        let ask = async |http: Http| {
-            let opened = self.open_session(&http, revision).await?;
+        let ask = async |http: &Http, opened: Provoked| {
             let headers = session_headers(&opened, revision.name());
-            let reason = match end_session(&http, &headers).await {
-                None => "the server gives no session id".to_owned(),
+            match end_session(http, &headers).await {
+                None => Ending::Untried("the server gives no session id".into()),
                 Some(200..300) => {
                     let reply = http.post_once(&ping(), &headers).await.map(reply_of);
-                    return Ok(Ending::of(reply, |reply| reply.status == Some(404)));
+                    Ending::of(reply, |reply| reply.status == Some(404))
                 }
-                Some(status) => format!("the server answers DELETE with {status}"),
-            };
-            Ok(Ending::Untried(reason))
+                Some(status) => Ending::Untried(format!("the server answers DELETE with {status}")),
+            }
         };
-        self.with_http(ask).await.unwrap_or_else(Ending::Lost)
+        self.in_new_session(revision, ask).await
     }
 
-    async fn open_session(&self, http: &Http, revision: Revision) -> Result<Provoked, Fault> {
-        let frame = request(method::INITIALIZE, &self.initialize_params(revision.name()));
-        let opened = http.post_once(&frame, &[]).await?;
-        let initialized = message::notification(method::INITIALIZED, JsonBuf::default());
-        http.post_once(&initialized, &session_headers(&opened, revision.name()))
-            .await?;
-        Ok(opened)
+    async fn in_new_session(
+        &self,
+        revision: Revision,
+        ask: impl AsyncFnOnce(&Http, Provoked) -> Ending,
+    ) -> Ending {
+        let open_and_ask = async |http: Http| {
+            let frame = request(method::INITIALIZE, &self.initialize_params(revision.name()));
+            let opened = http.post_once(&frame, &[]).await?;
+            if !matches!(opened.answer, Some(Ok(_))) {
+                return Ok(match Ending::of(Ok(reply_of(opened)), |_| false) {
+                    Ending::Got { .. } => Ending::NoSecondClient,
+                    untried => untried,
+                });
+            }
+            let initialized = message::notification(method::INITIALIZED, JsonBuf::default());
+            http.post_once(&initialized, &session_headers(&opened, revision.name()))
+                .await?;
+            Ok(ask(&http, opened).await)
+        };
+        self.with_http(open_and_ask)
+            .await
+            .unwrap_or_else(Ending::Lost)
     }
 
     async fn with_http<T>(

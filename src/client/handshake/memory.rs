@@ -17,6 +17,10 @@ struct State {
 }
 
 impl ProbeMemory {
+    pub fn has_killed(&self) -> bool {
+        self.0.lock().seen == Some(Harm::Killed)
+    }
+
     /// Has the next start probe, whatever is known.
     pub fn forget(&self) {
         *self.0.lock() = State {

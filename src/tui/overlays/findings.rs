@@ -112,7 +112,7 @@ impl Findings {
                 Line::default(),
             ]));
         }
-        if findings.is_empty() {
+        if findings.is_empty() && server.info.is_some() {
             let line = span("✓ no rule is broken in the traffic so far", theme().good);
             sections.push(Source::lines([line.into()]));
         }
@@ -135,7 +135,7 @@ impl Findings {
         sections.extend(self.advice_section(server, context));
         sections.extend(
             survey
-                .filter(|survey| survey.has_ended)
+                .filter(|survey| survey.has_ended && !survey.servers.is_empty())
                 .into_iter()
                 .flat_map(standing_sections),
         );
