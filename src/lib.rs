@@ -11,6 +11,7 @@ mod check;
 mod client;
 mod config;
 mod form;
+mod hosts;
 mod jq;
 mod json;
 mod protocol;

@@ -119,11 +119,15 @@ impl Line<'_> {
             self.add_option("--without", &word_for(capability));
         }
         let defaults = Options::new(options.folders.clone());
-        if options.client_name != defaults.client_name {
-            self.add_option("--client-name", &options.client_name);
-        }
-        if options.client_version != defaults.client_version {
-            self.add_option("--client-version", &options.client_version);
+        let profile = options.profile.as_ref().map(|profile| &profile.id);
+        for (option, value) in [
+            ("--as", profile),
+            ("--client-name", options.client_name.as_ref()),
+            ("--client-version", options.client_version.as_ref()),
+        ] {
+            if let Some(value) = value {
+                self.add_option(option, value);
+            }
         }
         if options.elicit != defaults.elicit {
             self.add_option("--elicit", &word_for(&options.elicit));

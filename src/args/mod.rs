@@ -19,6 +19,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use commands::{Arguments, Cli, Command, Output, Screen, Session};
 pub use connection::{Choice, TargetArgs};
 pub use failure::{Exit, Failure};
+pub use pairs::Untyped;
 pub use protocol::ProtocolArgs;
 
 use crate::text;

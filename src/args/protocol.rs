@@ -1,11 +1,14 @@
 //! The options that say how to speak to a server.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use clap::Args;
 
 use super::{Exit, Failure, TargetArgs};
 use crate::client::{Capability, ElicitPolicy, Options, ProtocolChoice, Root};
+use crate::config::profiles;
+use crate::hosts::Profile;
 use crate::json::{self, Encode, Json, JsonBuf, Object};
 use crate::protocol::LogLevel;
 use crate::store::Folders;
@@ -14,6 +17,9 @@ use crate::text;
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Protocol")]
 pub struct ProtocolArgs {
+    /// Connect as this client does, and show what it gives its model: claude-code, codex, gemini-cli, copilot-cli and others
+    #[arg(long = "as", value_name = "CLIENT", conflicts_with_all = ["protocol", "without"])]
+    client: Option<String>,
     /// auto, legacy, modern, or a revision such as 2025-06-18
     #[arg(long, value_name = "REVISION", default_value = "auto")]
     protocol: ProtocolChoice,
@@ -50,6 +56,11 @@ pub struct ProtocolArgs {
 
 impl ProtocolArgs {
     pub fn options(&self, target: &TargetArgs, folders: Folders) -> Result<Options, Failure> {
+        let profile = self
+            .client
+            .as_deref()
+            .map(|id| profile(id, &folders))
+            .transpose()?;
         let defaults = Options::new(folders);
         let sampling_command = self
             .sampling_command
@@ -58,14 +69,9 @@ impl ProtocolArgs {
             .transpose();
         Ok(Options {
             protocol: self.protocol,
-            client_name: self
-                .client_name
-                .clone()
-                .unwrap_or_else(|| defaults.client_name.clone()),
-            client_version: self
-                .client_version
-                .clone()
-                .unwrap_or_else(|| defaults.client_version.clone()),
+            profile,
+            client_name: self.client_name.clone(),
+            client_version: self.client_version.clone(),
             roots: self.root.clone(),
             log_level: self.log_level,
             meta: self.meta.iter().cloned().collect::<Object>().to_json(),
@@ -78,6 +84,18 @@ impl ProtocolArgs {
             ..defaults
         })
     }
+}
+
+fn profile(id: &str, folders: &Folders) -> Result<Arc<Profile>, Failure> {
+    let ids = profiles::ids(folders);
+    if !ids.iter().any(|known| known == id) {
+        let suggestion = text::suggestion(id, ids.iter().map(String::as_str));
+        let known = ids.join(", ");
+        return Err(Exit::Usage.with(format!(
+            "--as: there is no client {id}{suggestion}\nthere are: {known}"
+        )));
+    }
+    Ok(profiles::load(folders, id)?)
 }
 
 /// A value that is not JSON, and does not look as if it meant to be, is a string.

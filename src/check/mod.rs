@@ -22,6 +22,7 @@ use self::conversation::Conversation;
 pub use self::finding::{Finding, Judgments};
 use self::report::{Fault, Report};
 pub use self::rules::{Level, Rule, RuleSet};
+pub use self::shapes::{Mistype, mistypes};
 use crate::protocol::Revision;
 use crate::text;
 use crate::traffic::{ConnectionId, Entry, Happening, Secrets, Seq};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
-use super::{Done, Printer};
+use super::{Done, Printer, as_client};
 use crate::args::{Exit, Session};
 use crate::client::{Command, Event, Listing};
 use crate::json::{Json, JsonBuf, object};
@@ -13,6 +13,14 @@ use crate::text;
 use crate::transport::TransportKind;
 
 pub(super) async fn list(kind: ListKind, printer: &Printer, session: &Session) -> Done {
+    let mut driver = Driver::new(session)?;
+    if let (Some(profile), ListKind::Tools) = (driver.options().profile.clone(), kind) {
+        as_client::prepare_to_count();
+        let work = async |driver: &mut Driver, info, _| {
+            as_client::list(driver, &profile, &info, printer).await
+        };
+        return driver.run(work).await;
+    }
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         let listing = match driver.list(kind).await? {
             Err(error) if error.rpc().is_some() && !info.offers(kind) => {
@@ -32,19 +40,7 @@ pub(super) async fn list(kind: ListKind, printer: &Printer, session: &Session) -
         if printer.wants_json() {
             ignoring_closed_pipe(printer.json(as_one_object(kind, &listing).view()).await)?;
         } else {
-            let masked = |row: Vec<String>| {
-                row.iter()
-                    .map(|cell| driver.secrets.mask_text(cell))
-                    .collect()
-            };
-            let rows: Vec<_> = listing
-                .items
-                .iter()
-                .filter(|item| !item.disabled)
-                .map(row)
-                .map(masked)
-                .collect();
-            ignoring_closed_pipe(printer.table(&rows, true))?;
+            ignoring_closed_pipe(print_rows(&listing.items, driver, printer))?;
         }
         if listing.has_failed {
             Err(Exit::ServerError.with(""))
@@ -52,7 +48,17 @@ pub(super) async fn list(kind: ListKind, printer: &Printer, session: &Session) -
             Ok(())
         }
     };
-    Driver::new(session)?.run(work).await
+    driver.run(work).await
+}
+
+pub(super) fn print_rows(items: &[Item], driver: &Driver, printer: &Printer) -> Done {
+    let masked = |row: Vec<String>| {
+        row.iter()
+            .map(|cell| driver.secrets.mask_text(cell))
+            .collect()
+    };
+    let usable = items.iter().filter(|item| !item.disabled);
+    printer.table(&usable.map(row).map(masked).collect::<Vec<_>>(), true)
 }
 
 fn as_one_object(kind: ListKind, listing: &Listing) -> JsonBuf {

@@ -1,5 +1,6 @@
 //! The commands. Results go to stdout and all else to stderr.
 
+mod as_client;
 mod check;
 mod csv;
 mod driver;

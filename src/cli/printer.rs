@@ -201,7 +201,7 @@ impl Printer {
         }
     }
 
-    fn text(&self, text: &str, ends_line: bool) -> Done {
+    pub fn text(&self, text: &str, ends_line: bool) -> Done {
         if self.is_terminal {
             self.prose(text.strip_suffix('\n').unwrap_or(text))
         } else if ends_line && !text.ends_with('\n') {

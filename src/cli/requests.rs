@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
-use super::{Done, Printer};
+use super::{Done, Printer, as_client};
 use crate::args::{Arguments, Exit, Failure, Session};
 use crate::client::{Call, CallError};
 use crate::form::Form;
@@ -22,6 +22,19 @@ pub(super) async fn use_item(
     session: &Session,
 ) -> Done {
     let untyped = arguments.read()?;
+    let mut driver = Driver::new(session)?;
+    if let (Some(profile), ListKind::Tools) = (driver.options().profile.clone(), kind) {
+        as_client::prepare_to_count();
+        let request = as_client::Request {
+            name,
+            untyped,
+            is_forced: arguments.force,
+        };
+        let work = async |driver: &mut Driver, info, _| {
+            as_client::call(driver, &profile, &info, request, printer).await
+        };
+        return driver.run(work).await;
+    }
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         let listed = list_if_possible(driver, kind, &info).await?;
         let found = listed.iter().find(|item| item.id == name);
@@ -55,7 +68,7 @@ pub(super) async fn use_item(
             _ => failure,
         })
     };
-    Driver::new(session)?.run(work).await
+    driver.run(work).await
 }
 
 /// The listed items. An item can still be used if its list is refused, so that gives none.
@@ -79,7 +92,7 @@ async fn list_if_possible(
     }
 }
 
-fn refuse_misfits(driver: &mut Driver, form: &Form, values: Json<'_>) -> Done {
+pub(super) fn refuse_misfits(driver: &mut Driver, form: &Form, values: Json<'_>) -> Done {
     let problems = form.objections(values);
     if let Some(reason) = form.unusable() {
         driver.warn(&format!("the schema cannot be checked: {reason}"));

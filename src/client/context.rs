@@ -11,6 +11,7 @@ use super::handshake::ProbeMemory;
 use super::peer::Peer;
 use super::{CallId, Event, Events, Options, Root};
 use crate::auth::OAuth;
+use crate::config;
 use crate::protocol::LogLevel;
 use crate::traffic::{ConnectionId, Entry, Happening};
 use crate::transport::{
@@ -38,12 +39,15 @@ pub(super) struct Context {
 
 impl Context {
     pub fn new(id: ConnectionId, target: Target, options: Options, events: Events) -> Self {
+        let mut dialled = target.clone();
+        if let (Some(connection), Target::Command(launch)) = (options.imitated(), &mut dialled) {
+            config::start_as(connection, launch);
+        }
         target.register_secrets(&events.secrets);
         let oauth = target
             .remote()
             .map(|remote| login(id, remote, &options, &events));
         let authorizer = oauth.clone().map(|oauth| oauth as Arc<dyn Authorizer>);
-        let dialled = target.clone();
         let looks_out = options.stays() && options.is_developing(&target);
         Self {
             roots: Mutex::new(options.roots.clone()),

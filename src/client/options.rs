@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use strum::VariantArray;
 
+use crate::hosts::{Profile, profile};
 use crate::json::{Encode, JsonBuf, Object, object};
 use crate::protocol::{LogLevel, Revision, meta};
 use crate::store::Folders;
@@ -108,8 +110,10 @@ pub struct Options {
     pub protocol: ProtocolChoice,
     /// Spare a server the era probe if an earlier run found that it takes it badly.
     pub recalls_probes: bool,
-    pub client_name: String,
-    pub client_version: String,
+    /// The client to connect as.
+    pub profile: Option<Arc<Profile>>,
+    pub client_name: Option<String>,
+    pub client_version: Option<String>,
     pub roots: Vec<Root>,
     pub log_level: LogLevel,
     /// Members for the `_meta` of every request.
@@ -143,8 +147,9 @@ impl Options {
         Self {
             protocol: ProtocolChoice::Auto,
             recalls_probes: true,
-            client_name: env!("CARGO_PKG_NAME").into(),
-            client_version: env!("CARGO_PKG_VERSION").into(),
+            profile: None,
+            client_name: None,
+            client_version: None,
             roots: Vec::new(),
             log_level: LogLevel::Debug,
             meta: JsonBuf::default(),
@@ -206,6 +211,18 @@ impl Options {
     /// Whether the client declares a capability, which a command does only if it can honour it.
     pub fn declares(&self, capability: Capability) -> bool {
         use Capability::*;
+        if let Some(declared) = self.declared_by_profile() {
+            let modes = declared.get("elicitation");
+            let member = match capability {
+                Roots => declared.get("roots"),
+                Sampling => declared.get("sampling"),
+                SamplingTools => declared.get("sampling").get("tools"),
+                Elicitation | ElicitationForm => modes,
+                ElicitationUrl => modes.get("url"),
+                Tasks => declared.get("extensions").get(meta::TASKS_EXTENSION),
+            };
+            return member.exists();
+        }
         let declares_all = self.live || self.declares_all;
         !self.without.contains(&capability)
             && match capability {
@@ -220,6 +237,9 @@ impl Options {
 
     pub(super) fn capabilities(&self, revision: Revision) -> JsonBuf {
         use Capability::*;
+        if let Some(declared) = self.declared_by_profile() {
+            return declared;
+        }
         let since = |first: Revision, capability: Capability| {
             revision >= first && self.declares(capability)
         };
@@ -247,6 +267,22 @@ impl Options {
     }
 
     pub(super) fn client_info(&self) -> JsonBuf {
-        object! { "name" => self.client_name, "version" => self.client_version }
+        let own = match self.imitated() {
+            Some(connection) => connection.client.to_json(),
+            None => {
+                object! { "name" => env!("CARGO_PKG_NAME"), "version" => env!("CARGO_PKG_VERSION") }
+            }
+        };
+        let given = object! { "name" => self.client_name, "version" => self.client_version };
+        Object::merge(own.view(), given.view()).to_json()
+    }
+
+    /// How the client that is to be imitated connects.
+    pub(super) fn imitated(&self) -> Option<&profile::Connection> {
+        self.profile.as_ref()?.connection.as_ref()
+    }
+
+    fn declared_by_profile(&self) -> Option<JsonBuf> {
+        Some(self.imitated()?.capabilities.to_json())
     }
 }

@@ -226,7 +226,7 @@ impl<'a> Expansion<'a> {
             .rfind(|(other, _)| other == name);
         match from_file {
             Some((_, value))
-                if field == Field::Variable || !gemini::withholds(file, name, &value) =>
+                if field == Field::Variable || !gemini::withholds(Some(file), name, &value) =>
             {
                 Ok(Some(value))
             }

@@ -40,12 +40,14 @@ static SECRET_VALUES: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
 });
 
 /// Whether Gemini CLI keeps this variable from a server whose entry does not ask for it.
-pub(super) fn withholds(file: &ConfigFile, name: &str, value: &str) -> bool {
+pub(super) fn withholds(file: Option<&ConfigFile>, name: &str, value: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let is_among = |names: &str| names.split_whitespace().any(|other| other == name);
     let is_listed = |list: &str| {
-        let names = setting(file, &["security", "environmentVariableRedaction", list]);
+        let names =
+            file.map(|file| setting(file, &["security", "environmentVariableRedaction", list]));
         names
+            .unwrap_or_default()
             .items()
             .any(|other| other.text().eq_ignore_ascii_case(&name))
     };

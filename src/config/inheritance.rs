@@ -1,6 +1,7 @@
 //! Which variables each client gives a server, besides the entry's own.
 
 use super::{Client, Definition, gemini};
+use crate::hosts::profile::{Connection, Environment};
 use crate::json::{Json, Kind};
 use crate::transport::Launch;
 
@@ -32,15 +33,10 @@ pub(super) fn apply(
                 beneath.push(("CLAUDE_PLUGIN_ROOT".into(), root.display().to_string()));
             }
         }
-        Client::Codex => {
-            let wanted = codex_wanted(definition.entry.get("env_vars"));
-            withhold(launch, |name, _| {
-                !wanted.iter().any(|other| is_same_name(name, other))
-            });
-        }
+        Client::Codex => withhold_as_codex(definition.entry.get("env_vars"), launch),
         Client::GeminiCli => {
             let withholds =
-                |name: &str, value: &str| gemini::withholds(&definition.file, name, value);
+                |name: &str, value: &str| gemini::withholds(Some(&definition.file), name, value);
             beneath.push(("GEMINI_CLI".into(), "1".into()));
             let from_project = gemini::env_file(&definition.file).into_iter();
             beneath.extend(from_project.filter(|(name, value)| !withholds(name, value)));
@@ -67,6 +63,30 @@ pub(super) fn apply(
         }
     }
     launch.env.splice(..0, beneath);
+}
+
+/// Gives a server the variables that it would get from a client of this profile.
+pub fn start_as(connection: &Connection, launch: &mut Launch) {
+    let mut beneath: Vec<_> = connection.variables.clone().into_iter().collect();
+    match connection.environment {
+        Environment::All => {}
+        Environment::ClaudeCode => {
+            let project = std::env::current_dir().unwrap_or_default();
+            beneath.push(("CLAUDE_PROJECT_DIR".into(), project.display().to_string()));
+        }
+        Environment::Codex => withhold_as_codex(Json::default(), launch),
+        Environment::GeminiCli => {
+            withhold(launch, |name, value| gemini::withholds(None, name, value))
+        }
+    }
+    launch.env.splice(..0, beneath);
+}
+
+fn withhold_as_codex(env_vars: Json<'_>, launch: &mut Launch) {
+    let wanted = codex_wanted(env_vars);
+    withhold(launch, |name, _| {
+        !wanted.iter().any(|other| is_same_name(name, other))
+    });
 }
 
 /// Keeps from the server each of the shell's variables for whose name and value `is_withheld`

@@ -16,6 +16,7 @@ mod login;
 mod opencode;
 pub mod own_servers;
 mod places;
+pub mod profiles;
 mod registry;
 mod server;
 mod settings;
@@ -25,6 +26,7 @@ use std::path::Path;
 
 pub use definition::{Definition, Input};
 pub use extras::Extras;
+pub use inheritance::start_as;
 pub use server::Server;
 pub use settings::{Images, Settings};
 

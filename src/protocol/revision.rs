@@ -28,6 +28,14 @@ pub enum Revision {
     Jul2026,
 }
 
+impl<'de> serde::Deserialize<'de> for Revision {
+    fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(source)?;
+        name.parse()
+            .map_err(|_| serde::de::Error::custom(format!("there is no revision {name}")))
+    }
+}
+
 impl Revision {
     pub const NEWEST_LEGACY: Self = Self::Nov2025;
     pub const MODERN: Self = Self::Jul2026;

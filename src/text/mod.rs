@@ -15,7 +15,7 @@ pub use secret_names::{
     Secrecy, argument_secrecy, may_name_secret, names_cursor, names_secret_argument,
     setting_secrecy,
 };
-pub use units::{count, duration, estimated_tokens, size};
+pub use units::{count, duration, size};
 pub use visible::{
     clip, colour_pieces, is_hidden, pad, visible, visible_bytes, visible_lines, width,
     without_colour,

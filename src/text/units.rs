@@ -31,8 +31,3 @@ pub fn duration(elapsed: Duration) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
-
-/// Four bytes to a token. A real tokenizer would cost more than the rest of start-up.
-pub fn estimated_tokens(bytes: usize) -> usize {
-    bytes.div_ceil(4)
-}

@@ -153,6 +153,7 @@ impl App {
         match action {
             Action::Quit => self.out.effects.push(Effect::Quit),
             Action::Reveal => self.context.revealed = !self.context.revealed,
+            Action::NextClient => self.context.viewpoint.step(&mut self.out),
             Action::Cancel => self.cancel(),
             Action::Answer => self.overlays.turn_to_waiting(&mut self.out),
             Action::Editor => self.edit_outside(),
@@ -337,7 +338,32 @@ impl App {
         overlays.prepare(context, out);
         // A dialog is as high as its text, which is known only now.
         overlays.layout(panes.areas(), context);
+        self.ask_for_figures();
         self.update();
+    }
+
+    /// Starts the jobs behind the marks and token figures that are in view.
+    fn ask_for_figures(&mut self) {
+        let Context {
+            bench,
+            viewpoint,
+            current,
+            ..
+        } = &mut self.context;
+        let Some(server) = current.and_then(|id| bench.server(id)) else {
+            return;
+        };
+        if viewpoint.client.is_some() || self.panes.shows_costs() {
+            viewpoint.appraise(server, &mut self.out);
+        }
+        if let Some(run) = self
+            .panes
+            .result
+            .settled()
+            .and_then(|id| bench.runs.get(id))
+        {
+            viewpoint.count(run, server, &mut self.out);
+        }
     }
 
     pub fn draw(&self, frame: &mut Frame<'_>) {

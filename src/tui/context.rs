@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use bytes::Bytes;
 
 use super::keys::{Action, Keymap};
+use super::viewpoint::Viewpoint;
 use super::widgets::viewer::Graphics;
 use crate::args::TargetArgs;
 use crate::client::Options;
@@ -32,6 +33,7 @@ pub struct Context {
     /// None until the first image, since asking the terminal takes time.
     pub graphics: Option<Graphics>,
     pub bench: Workbench,
+    pub viewpoint: Viewpoint,
     /// The server that the panes show.
     pub current: Option<ServerId>,
     /// What was last copied, which a terminal does not give back.
@@ -43,6 +45,7 @@ pub struct Context {
 impl Context {
     pub fn new(setup: Setup, keymap: Keymap, secrets: Secrets) -> Self {
         Self {
+            viewpoint: Viewpoint::of(setup.options.profile.clone()),
             setup,
             keymap,
             secrets,

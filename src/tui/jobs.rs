@@ -4,16 +4,19 @@
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::message::{Contents, Job, Kept, Loaded, Message, Opening, Reply};
+use super::viewpoint::Appraisal;
 use super::widgets::plain;
 use super::widgets::viewer::{Rows, Source};
 use crate::auth::open_in_browser;
 use crate::check::advice;
-use crate::config::{Found, Server, own_servers};
+use crate::config::{Found, Server, own_servers, profiles};
+use crate::hosts::{Comparison, Delivery, Profile, Served};
 use crate::json::Encode;
 use crate::protocol::content::encode_base64;
-use crate::protocol::{Item, ListKind, MAX_MESSAGE};
+use crate::protocol::{Item, MAX_MESSAGE};
 use crate::store::history::{History, PastCall};
 use crate::store::{
     FileError, Folders, layout, open_recording, recent, saved_calls, write_entries,
@@ -67,7 +70,23 @@ impl Jobs {
                 Reply::For(asker, loaded(saved.map(|()| Loaded::ServerSaved)))
             }
             Job::Forget(asker, kept) => Reply::For(asker, loaded(self.forget(kept))),
-            Job::Review(asker, items) => Reply::For(asker, review(&items)),
+            Job::Review(asker, items, served, client) => {
+                let profiles = client
+                    .map_or_else(|| profiles::usual(&self.folders), |client| Ok(vec![client]));
+                Reply::For(
+                    asker,
+                    loaded(profiles.map(|profiles| review(&items, served, &profiles))),
+                )
+            }
+            Job::LoadProfiles => {
+                profiles::usual(&self.folders).map_or_else(warning, Reply::Profiles)
+            }
+            Job::Appraise(profile, served) => Reply::Appraised(Appraisal::of(&profile, served)),
+            Job::Count(call, profile, called) => Reply::Counted(
+                call,
+                profile.id.clone(),
+                Delivery::of(&profile, &called).tokens(),
+            ),
             Job::Write {
                 path,
                 contents,
@@ -214,18 +233,11 @@ fn loaded(outcome: Result<Loaded, FileError>) -> Loaded {
     outcome.unwrap_or_else(|error| Loaded::Failed(error.to_string()))
 }
 
-pub(super) fn review(items: &[Item]) -> Loaded {
-    let tools: Vec<Item> = items
-        .iter()
-        .filter(|item| item.kind == ListKind::Tools)
-        .cloned()
-        .collect();
-    let costs = advice::costs(&tools)
-        .into_iter()
-        .map(|(name, tokens)| (name.to_owned(), tokens));
+pub(super) fn review(items: &[Item], served: Option<Served>, profiles: &[Arc<Profile>]) -> Loaded {
+    let advice = items.iter().flat_map(advice::review).collect();
     Loaded::Review(
-        items.iter().flat_map(advice::review).collect(),
-        costs.collect(),
+        advice,
+        served.map(|served| Comparison::of(profiles, &served)),
     )
 }
 

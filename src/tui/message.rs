@@ -8,11 +8,13 @@ use bytes::Bytes;
 
 use super::keys::Action;
 use super::layout::Pane;
+use super::viewpoint::Appraisal;
 use super::widgets::viewer::{Block, Link, Preparation, Rows, Source};
 use crate::check::advice::Advice;
 use crate::client::{Call, CallId, Command, Manner};
 use crate::config::{Definition, Found, Server};
 use crate::form::{Edit, Path};
+use crate::hosts::{Called, Comparison, Profile, Served};
 use crate::json::{Arrangement, JsonBuf, Table};
 use crate::protocol::{Item, ListKind};
 use crate::store::FileError;
@@ -197,7 +199,12 @@ pub enum Job {
         replaces: bool,
     },
     Forget(OverlayId, Kept),
-    Review(OverlayId, Vec<Item>),
+    /// With the client to compare alone, if one is chosen.
+    Review(OverlayId, Vec<Item>, Option<Served>, Option<Arc<Profile>>),
+    LoadProfiles,
+    Appraise(Arc<Profile>, Served),
+    /// Counts the tokens that a client's model gets of a result.
+    Count(CallId, Arc<Profile>, Called),
     Write {
         path: PathBuf,
         contents: Contents,
@@ -245,6 +252,10 @@ pub enum Reply {
     FileClosed(Result<(), String>),
     FileRead(FieldAt, String),
     History(ServerId, Result<Vec<PastCall>, FileError>),
+    Profiles(Vec<Arc<Profile>>),
+    Appraised(Appraisal),
+    /// With the id of the client.
+    Counted(CallId, String, usize),
     For(OverlayId, Loaded),
 }
 
@@ -256,8 +267,8 @@ pub enum Loaded {
     Servers(Found, Vec<JsonBuf>),
     ServerSaved,
     Forgotten(Kept),
-    /// Advice, and what each tool costs in tokens.
-    Review(Vec<Advice>, Vec<(String, usize)>),
+    /// Advice, and what clients make of the tools.
+    Review(Vec<Advice>, Option<Comparison>),
     Failed(String),
 }
 

@@ -17,6 +17,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod update;
+mod viewpoint;
 mod widgets;
 
 use std::io::IsTerminal;

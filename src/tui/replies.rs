@@ -60,6 +60,14 @@ impl App {
                 self.context.setup.keeps_history = false;
                 self.out.warn(format!("history is off: {error}"));
             }
+            Reply::Profiles(profiles) => self
+                .context
+                .viewpoint
+                .take_profiles(profiles, &mut self.out),
+            Reply::Appraised(appraisal) => self.context.viewpoint.take_appraisal(appraisal),
+            Reply::Counted(call, client, tokens) => {
+                self.context.viewpoint.take_count(call, &client, tokens)
+            }
             Reply::For(id, loaded) => {
                 if let Loaded::Failed(problem) = &loaded {
                     self.out.warn(problem);

@@ -6,6 +6,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use crate::client::{CallError, Listing};
+use crate::hosts::Served;
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ItemKey, ListKind, PerKind, ServerInfo, content};
 use crate::text;
@@ -30,6 +31,7 @@ pub struct List {
     pub cache_hint: Option<String>,
     /// None until it has arrived.
     items: Option<Arc<[Item]>>,
+    first_page: JsonBuf,
     /// What changes are marked against.
     baseline: Option<Arc<[Item]>>,
     changes: HashMap<ItemKey, Change>,
@@ -49,6 +51,7 @@ impl Default for List {
             problem: None,
             cache_hint: None,
             items: None,
+            first_page: JsonBuf::default(),
             baseline: None,
             changes: HashMap::new(),
             removed: Vec::new(),
@@ -125,7 +128,19 @@ impl Catalogue {
         } else {
             None
         };
+        list.first_page = listing.first_page;
         list.mark_changes();
+    }
+
+    /// The tools, as clients are given them. `name` is the server's in a config file.
+    pub fn served(&self, name: Option<&str>, info: &ServerInfo) -> Option<Served> {
+        let list = &self.0[ListKind::Tools];
+        Some(Served::new(
+            name,
+            info,
+            list.items.clone()?,
+            list.first_page.clone(),
+        ))
     }
 
     /// Begins a session: the lists as they are now become what later ones are compared with.

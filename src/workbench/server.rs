@@ -11,6 +11,7 @@ use crate::auth::{LoginEvent, Step, Token};
 use crate::check::advice::Advice;
 use crate::client::{CallError, Listing, Manner, Root, Status};
 use crate::config::Server;
+use crate::hosts::Served;
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ItemKey, ListKind, LogLevel, ServerInfo};
 use crate::store::history::PastCall;
@@ -121,6 +122,12 @@ impl ServerState {
             .clone()
             .or_else(own)
             .unwrap_or_else(|| self.server.target.label())
+    }
+
+    /// Its tools, as clients are given them.
+    pub fn served(&self) -> Option<Served> {
+        let (info, _) = self.info.as_ref()?;
+        self.catalogue.served(self.server.name.as_deref(), info)
     }
 
     pub fn ready(&self) -> Option<&ServerInfo> {

@@ -9,6 +9,7 @@ use crate::auth::checklist::Checklist;
 use crate::check::advice::{self, Advice};
 use crate::check::{Finding, Judgments, Rule, RuleSet};
 use crate::client::{CallError, Event, Listing, Note, Status, Unfinished};
+use crate::hosts::Served;
 use crate::protocol::{Item, ListKind, ServerInfo};
 
 #[derive(Default)]
@@ -26,6 +27,7 @@ pub struct Survey {
     pub unfinished: Option<Unfinished>,
     /// The items that were listed otherwise before, as in the other era.
     superseded: Vec<Item>,
+    name: Option<String>,
     tried: RuleSet,
     left_out: HashMap<Rule, String>,
 }
@@ -39,6 +41,22 @@ pub enum Standing {
 }
 
 impl Survey {
+    /// For a server that has this name in a config file.
+    pub fn named(name: Option<String>) -> Self {
+        Self {
+            name,
+            ..Self::default()
+        }
+    }
+
+    /// The tools as they were last listed, if there are any.
+    pub fn served(&self) -> Option<Served> {
+        let served = self
+            .catalogue
+            .served(self.name.as_deref(), self.servers.last()?)?;
+        (!served.tools.is_empty()).then_some(served)
+    }
+
     pub fn take_event(&mut self, event: Event) {
         match event {
             Event::Status(Status::Ready(info, _)) => self.meet(info),

@@ -6,6 +6,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod as_client;
 mod check;
 mod commands;
 mod configs;

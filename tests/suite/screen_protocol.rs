@@ -263,6 +263,7 @@ fn a_dropped_connection_is_redialled_visibly() {
     let mut screen = Terminal::start(&home, &words(&format!("{url} --insecure")));
     screen
         .see("INSECURE")
+        .see("slow")
         .see("greeting")
         .choose("slow")
         .press(ENTER)

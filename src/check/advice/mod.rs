@@ -1,13 +1,11 @@
 //! What breaks no rule, but makes a server harder for a model to use.
 
 mod apps;
-mod cost;
 mod unseen;
 
 use std::collections::HashSet;
 
 pub use self::apps::{of_app, of_unread_app};
-pub use self::cost::{cost, cost_chart, costs};
 use crate::form::{Problem, Validator};
 use crate::json::{Encode, Json, Kind, Object, References};
 use crate::protocol::{Item, ListKind, ServerInfo, Trait};

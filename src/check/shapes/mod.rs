@@ -20,6 +20,8 @@ use crate::json::{self, Json, Kind};
 use crate::protocol::Revision;
 use crate::protocol::content::decode_base64;
 
+const LEAVE_OUT: &str = "leave it out when it has no value";
+
 /// Judges the value at `path`.
 pub(super) fn judge(
     value: Json<'_>,
@@ -59,6 +61,49 @@ pub(super) fn fits(value: Json<'_>, kind: Type, revision: Revision) -> bool {
     let mut report = Report::default();
     judge(value, kind, "", revision, &mut report);
     report.faults.is_empty()
+}
+
+/// A member of a result that a client's own types may not take.
+pub struct Mistype {
+    /// From the listed item that holds it, or else from the result.
+    pub path: String,
+    found: String,
+    pub is_optional_null: bool,
+}
+
+impl Mistype {
+    pub fn found_at(&self) -> String {
+        format!("{} is {}", self.path, self.found)
+    }
+}
+
+/// What the TypeScript SDK refuses in a result. Other clients refuse some of it.
+pub fn mistypes(method: &str, result: Json<'_>, revision: Revision) -> Vec<Mistype> {
+    let place = Place {
+        step: Step::Root(""),
+        parent: None,
+        revision,
+        rule: None,
+        is_optional: false,
+    };
+    let mut report = Report::default();
+    place
+        .as_the_sdk_reads_it()
+        .judge(result, of_result(method), &mut report);
+    let mistype = |fault: Fault| {
+        let path = fault.path.strip_prefix(".tools[0]").unwrap_or(&fault.path);
+        // The value is not quoted, since it could not be masked once it is cut.
+        let (found, _) = fault.found.split_once(" where ").unwrap_or_default();
+        Mistype {
+            path: path.trim_start_matches('.').to_owned(),
+            found: found.replace("nothing", "missing"),
+            is_optional_null: fault.fix.as_deref() == Some(LEAVE_OUT),
+        }
+    };
+    let mut mistypes: Vec<Mistype> = report.faults.into_iter().map(mistype).collect();
+    // It reads a result without content as one with none.
+    mistypes.retain(|mistype| mistype.found_at() != "content is missing");
+    mistypes
 }
 
 /// Where a value is, and what it is judged by. Its path is spelled only for a fault.
@@ -113,6 +158,11 @@ impl<'a> Place<'a> {
 
     fn judge(&self, value: Json<'_>, kind: Type, report: &mut Report) {
         report.tries(self.rule.as_slice());
+        let kind = match kind {
+            // The SDK takes any string.
+            Type::Uri | Type::UriTemplate if self.rule.is_none() => Type::Text,
+            kind => kind,
+        };
         if !kind.takes(value) {
             return self.report(value, &kind.phrase(), report);
         }
@@ -231,7 +281,7 @@ impl<'a> Place<'a> {
         };
         let fix = match (self.step, value.kind()) {
             (Step::Member(key), Kind::Missing) => format!("add {key}, as {due}"),
-            (_, Kind::Null) if self.is_optional => "leave it out when it has no value".into(),
+            (_, Kind::Null) if self.is_optional => LEAVE_OUT.into(),
             _ => format!("make it {due}"),
         };
         report.push(Fault {

@@ -4,6 +4,8 @@ use super::Checked;
 use crate::auth::checklist::{Checklist, Checkpoint};
 use crate::check::advice::Advice;
 use crate::check::{Finding, Rule};
+use crate::cli::as_client;
+use crate::hosts::{Comparison, Costs, Offer, grouped};
 use crate::json::{JsonBuf, Object, object};
 use crate::workbench::Standing;
 
@@ -13,6 +15,10 @@ impl Checked<'_> {
         let findings: Vec<JsonBuf> = findings.map(|finding| self.finding(finding)).collect();
         let rules: Vec<JsonBuf> = self.survey.standings().into_iter().map(rule).collect();
         let advice: Vec<JsonBuf> = self.advice().into_iter().map(advice).collect();
+        let costs = self
+            .clients
+            .as_ref()
+            .map(|clients| clients.chosen_costs().1.dearest_first());
         object! {
             "checked" => self.survey.labels(),
             "unfinished" => self.failure.as_ref().map(|failure| &failure.message),
@@ -20,7 +26,8 @@ impl Checked<'_> {
             "rules" => rules,
             "login" => self.survey.login.as_ref().map(login),
             "advice" => advice,
-            "estimatedTokens" => Object::from_iter(self.costs()),
+            "estimatedTokens" => Object::from_iter(costs.unwrap_or_default()),
+        "clients" => self.clients.as_ref().map(clients),
         }
     }
 
@@ -58,6 +65,20 @@ fn advice(advice: Advice) -> JsonBuf {
         "text" => advice.text,
         "entry" => advice.seq.map(|seq| seq + 1),
     }
+}
+
+fn clients(comparison: &Comparison) -> Vec<Object> {
+    let client = |(offer, costs): &(Offer, Option<Costs>)| {
+        let losses: Vec<JsonBuf> = grouped([offer])
+            .iter()
+            .map(as_client::grouped_json)
+            .collect();
+        as_client::about(&offer.profile)
+            .with("offered", offer.given().count())
+            .with("tokens", costs.as_ref().map(Costs::total))
+            .with("losses", losses)
+    };
+    comparison.offers.iter().map(client).collect()
 }
 
 fn login(checklist: &Checklist) -> Vec<JsonBuf> {

@@ -8,14 +8,15 @@ use std::path::Path;
 use super::driver::Driver;
 use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
-use super::{Done, Printer};
+use super::{Done, Printer, as_client};
 use crate::args::{Checking, Exit, Failure, Session};
 use crate::check::advice::{self, Advice};
 use crate::check::{Checker, Finding, Judgments, Rule};
 use crate::client::{Observer, Patience};
+use crate::config::profiles;
+use crate::hosts::{Comparison, Grouped};
 use crate::json::Json;
-use crate::protocol::ListKind;
-use crate::store::{FileError, Playback};
+use crate::store::{FileError, Folders, Playback};
 use crate::traffic::{Channel, Happening, Secrets};
 use crate::workbench::{Standing, Survey};
 
@@ -26,15 +27,34 @@ struct Checked<'a> {
     survey: Survey,
     checking: &'a Checking,
     secrets: Secrets,
+    clients: Option<Comparison>,
+    /// The client of `--as` drops or refuses a tool.
+    loses_tools: bool,
     /// Why the server could not be judged whole.
     failure: Option<Failure>,
 }
 
 pub(super) async fn run(checking: &Checking, printer: &Printer, session: &Session) -> Done {
-    let checked = match &checking.recording {
+    as_client::prepare_to_count();
+    let folders = Folders::of_user()?;
+    let chosen = session
+        .protocol
+        .options(&session.target, folders.clone())?
+        .profile;
+    let profiles = match &chosen {
+        Some(profile) => vec![profile.clone()],
+        None => profiles::usual(&folders)?,
+    };
+    let mut checked = match &checking.recording {
         Some(path) => of_recording(path, checking)?,
         None => of_server(session, checking).await?,
     };
+    checked.clients = checked
+        .survey
+        .served()
+        .map(|served| Comparison::of(&profiles, &served));
+    let mut offers = checked.clients.iter().flat_map(|clients| &clients.offers);
+    checked.loses_tools = chosen.is_some() && offers.any(|(offer, _)| offer.is_fatal());
     if let Some(path) = &checking.junit {
         junit::write(path, "mcp-tui check", &checked.cases(), &checked.secrets)?;
     }
@@ -49,10 +69,11 @@ pub(super) async fn run(checking: &Checking, printer: &Printer, session: &Sessio
             printer.prose(&checked.secrets.mask_text(&checked.to_text()))
         })?;
     }
-    let fails = survey
-        .findings
-        .iter()
-        .any(|finding| checking.fails_on(finding));
+    let fails = checked.loses_tools
+        || survey
+            .findings
+            .iter()
+            .any(|finding| checking.fails_on(finding));
     let Some(failure) = checked.failure else {
         return if fails {
             Err(Exit::Unmet.with(""))
@@ -103,6 +124,8 @@ fn of_recording<'a>(path: &Path, checking: &'a Checking) -> Result<Checked<'a>, 
         survey,
         checking,
         secrets,
+        clients: None,
+        loses_tools: false,
         failure,
     })
 }
@@ -113,7 +136,7 @@ async fn of_server<'a>(session: &Session, checking: &'a Checking) -> Result<Chec
     driver.monitor.kept = Some(Vec::new());
     let secrets = driver.secrets.clone();
     let patience = Patience::of(session.timeout.or(driver.server.extras.timeouts.request));
-    let mut survey = Survey::default();
+    let mut survey = Survey::named(driver.server.name.clone());
     let ended = driver
         .examine(patience, |event| survey.take_event(event))
         .await;
@@ -126,6 +149,8 @@ async fn of_server<'a>(session: &Session, checking: &'a Checking) -> Result<Chec
         survey,
         checking,
         secrets,
+        clients: None,
+        loses_tools: false,
         failure,
     })
 }
@@ -139,10 +164,6 @@ impl Checked<'_> {
             .cloned()
             .chain(of_items)
             .collect()
-    }
-
-    fn costs(&self) -> Vec<(&str, usize)> {
-        advice::costs(self.survey.catalogue[ListKind::Tools].listed())
     }
 
     /// A case for the check itself, and one for each rule.
@@ -178,6 +199,21 @@ impl Checked<'_> {
             Case::new(&rule.to_string(), ending, remarks)
         };
         let rules = self.survey.standings().into_iter().map(case);
-        std::iter::once(itself).chain(rules).collect()
+        let mut cases: Vec<Case> = std::iter::once(itself).chain(rules).collect();
+        if self.loses_tools
+            && let Some(clients) = &self.clients
+        {
+            let fatal = clients
+                .losses
+                .iter()
+                .filter(|group| group.loss.harm.is_fatal());
+            let remarks = fatal.flat_map(Grouped::lines).collect();
+            cases.push(Case::new(
+                "the client gets every tool",
+                Ending::Failed,
+                remarks,
+            ));
+        }
+        cases
     }
 }

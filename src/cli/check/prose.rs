@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::Checked;
-use crate::check::advice::{self, Advice};
+use crate::check::advice::Advice;
 use crate::check::{Finding, Level, MAX_PER_RULE, Rule};
+use crate::hosts::{Comparison, Grouped};
 use crate::text;
 use crate::workbench::by_rule;
 
@@ -25,6 +26,7 @@ impl Checked<'_> {
             vec![heading],
             self.standing_lines(),
             self.cost_lines(),
+            self.client_lines(),
             self.advice_lines(),
             self.survey
                 .login
@@ -53,17 +55,23 @@ impl Checked<'_> {
     }
 
     fn cost_lines(&self) -> Vec<String> {
-        let costs = self.costs();
-        if costs.is_empty() {
+        let Some((whose, costs)) = self.clients.as_ref().map(Comparison::chosen_costs) else {
             return Vec::new();
-        }
-        let total: usize = costs.iter().map(|(_, tokens)| tokens).sum();
-        let mut lines = vec![format!(
-            "the tools cost a model about {total} tokens (an estimate); the dearest"
-        )];
-        let chart = advice::cost_chart(&costs[..costs.len().min(CHART_ROWS)]);
-        lines.extend(chart.iter().map(|line| format!("  {line}")));
-        lines
+        };
+        let heading = format!(
+            "the tools cost a model {} tokens ({whose}); the dearest",
+            costs.total()
+        );
+        indented(heading, costs.chart(CHART_ROWS))
+    }
+
+    fn client_lines(&self) -> Vec<String> {
+        let Some(clients) = &self.clients else {
+            return Vec::new();
+        };
+        let mut lines = clients.table();
+        lines.extend(clients.losses.iter().flat_map(Grouped::lines));
+        indented("what clients give their models".into(), lines)
     }
 
     fn advice_lines(&self) -> Vec<String> {
@@ -104,6 +112,9 @@ impl Checked<'_> {
             };
             lines.push(format!("allowed: {rule}{aside}"));
         }
+        if self.loses_tools {
+            lines.push("the client drops or refuses a tool".into());
+        }
         if self.failure.is_some() {
             lines.push("the check did not finish, so more may be broken".into());
         }
@@ -120,6 +131,13 @@ impl Checked<'_> {
         ));
         lines
     }
+}
+
+fn indented(heading: String, lines: Vec<String>) -> Vec<String> {
+    let lines = lines
+        .into_iter()
+        .map(|line| format!("  {}", text::visible(&line)));
+    std::iter::once(heading).chain(lines).collect()
 }
 
 /// Rules behind a lead, in indented lines.

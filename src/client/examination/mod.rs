@@ -136,7 +136,8 @@ impl Examiner {
 
     async fn examine(&mut self) -> Result<(), Unfinished> {
         self.follow_login().await;
-        let tries_both_eras = self.context.options.protocol == ProtocolChoice::Auto;
+        let tries_both_eras = self.context.options.protocol == ProtocolChoice::Auto
+            && self.context.options.imitated().is_none();
         let (peer, info) = handshake::connect(&self.context).await?;
         if self.context.probes.has_killed() {
             let cause = "the server went away";

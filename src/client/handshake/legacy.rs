@@ -108,6 +108,9 @@ pub(super) async fn agree(peer: &Arc<Peer>, offer: Offer, answer: Outcome) -> Op
         Err(error) if is_refusal(&error) => error,
         Err(error) => return Err(fault_of(peer, error)),
     };
+    if peer.context.options.imitated().is_some() {
+        return Err(fault_of(peer, refusal));
+    }
     if peer.context.options.protocol != ProtocolChoice::Auto {
         return Err(match fault_of(peer, refusal) {
             Fault::Refused(said) => Fault::Refused(format!(

@@ -1,5 +1,6 @@
 //! Finding a server's transport, era and revision.
 
+mod imitation;
 mod legacy;
 mod memory;
 
@@ -83,6 +84,9 @@ pub(super) async fn connect(context: &Arc<Context>) -> Opened {
 
 async fn open(context: &Arc<Context>, kind: TransportKind) -> Opened {
     match (context.options.protocol, kind) {
+        (ProtocolChoice::Auto, _) if let Some(client) = context.options.imitated() => {
+            imitation::open(context, kind, client).await
+        }
         (ProtocolChoice::Only(revision), _) if revision.is_modern() => {
             open_modern(context, kind).await
         }

@@ -185,6 +185,7 @@ bindings! {
         OpenApp "o" "" "Read the ui:// resource of the tool's app";
         Activity "a" "" "Show running calls and tasks";
         Findings "f" "findings" "Show the checker's findings, advice and token costs";
+        NextClient "~V" "" "Show tools and results as the next client gives them to its model";
         Timeline "t" "timeline" "Show the timeline of calls";
         Compose "m" "" "Compose any message, to be sent byte for byte";
         LogLevel "L" "" "Set the log level";

@@ -2,6 +2,7 @@
 //! cost a model.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use ratatui::text::Line;
 
@@ -10,6 +11,7 @@ use super::overlay::{Next, Overlay, has_body};
 use super::{NO_SERVER, Opened, Scene};
 use crate::check::advice::{self, Advice};
 use crate::check::{Finding, Level, Rule};
+use crate::hosts::{Comparison, Grouped, Profile, Served};
 use crate::protocol::Item;
 use crate::render::theme;
 use crate::text;
@@ -29,7 +31,9 @@ struct Findings {
     /// What is still to be reviewed for advice.
     items: Vec<Item>,
     advice: Vec<Advice>,
-    costs: Option<Vec<(String, usize)>>,
+    served: Option<Served>,
+    client: Option<Arc<Profile>>,
+    clients: Option<Comparison>,
     /// How far the probes had got when the page was made. None to make it again.
     shown: Option<Progress>,
 }
@@ -47,20 +51,28 @@ pub fn open(scene: &Scene<'_>) -> Opened {
         server: server.id,
         items: server.catalogue.listed().cloned().collect(),
         advice: Vec::new(),
-        costs: None,
+        served: server.served().filter(|served| !served.tools.is_empty()),
+        client: scene.context.viewpoint.client.clone(),
+        clients: None,
         shown: None,
     }))
 }
 
 impl Overlay for Findings {
     fn start(&mut self, id: OverlayId, out: &mut Outbox) {
-        out.start(Job::Review(id, std::mem::take(&mut self.items)));
+        let items = std::mem::take(&mut self.items);
+        out.start(Job::Review(
+            id,
+            items,
+            self.served.take(),
+            self.client.take(),
+        ));
     }
 
     fn receive(&mut self, loaded: Loaded, _: &Context, _: &mut Outbox) -> Next {
-        if let Loaded::Review(advice, costs) = loaded {
+        if let Loaded::Review(advice, clients) = loaded {
             self.advice = advice;
-            self.costs = Some(costs);
+            self.clients = clients;
             self.shown = None;
         }
         Next::Stay
@@ -139,7 +151,11 @@ impl Findings {
                 .into_iter()
                 .flat_map(standing_sections),
         );
-        sections.extend(self.costs.iter().flat_map(|costs| cost_section(costs)));
+        sections.extend(
+            self.clients
+                .iter()
+                .flat_map(|clients| client_sections(clients, context)),
+        );
         sections
     }
 
@@ -238,19 +254,20 @@ fn advice_line(advice: &Advice, context: &Context) -> Line<'static> {
     vec![quiet(format!("{} ", advice.id)), plain(text)].into()
 }
 
-fn cost_section(costs: &[(String, usize)]) -> [Source; 2] {
-    let costs: Vec<(&str, usize)> = costs
-        .iter()
-        .map(|(name, tokens)| (name.as_str(), *tokens))
-        .collect();
-    let total: usize = costs.iter().map(|(_, tokens)| tokens).sum();
-    let chart = advice::cost_chart(&costs)
-        .into_iter()
-        .map(|line| plain(line).into());
+fn client_sections(clients: &Comparison, context: &Context) -> [Source; 4] {
+    let shown = |lines: Vec<String>| {
+        Source::lines(lines.iter().map(|line| plain(context.mask(line)).into()))
+    };
+    let (whose, costs) = clients.chosen_costs();
+    let mut losses = clients.table();
+    losses.extend(clients.losses.iter().flat_map(Grouped::lines));
     [
+        Source::heading("What clients give their models"),
+        shown(losses),
         Source::heading(&format!(
-            "What the tools cost a model: about {total} tokens, estimated"
+            "What the tools cost a model: {} tokens ({whose})",
+            costs.total()
         )),
-        Source::lines(chart),
+        shown(costs.chart(usize::MAX)),
     ]
 }

@@ -12,7 +12,7 @@ use crate::tui::layout::Pane;
 use crate::tui::message::{Message, Opening, Outbox, Show};
 use crate::tui::panes::verdict;
 use crate::tui::widgets::form::FormEditor;
-use crate::tui::widgets::viewer::Source;
+use crate::tui::widgets::viewer::{Source, clients};
 use crate::workbench::{Change, ItemRef};
 
 const SCHEMAS: [&str; 2] = ["inputSchema", "outputSchema"];
@@ -21,7 +21,17 @@ const ARGUMENT_CELLS: usize = 200;
 pub fn definition(scene: &Scene<'_>) -> Opened {
     let draft = scene.panes.form.draft().ok_or(NO_ITEM)?;
     let item = &draft.item;
-    let mut parts = vec![Source::Prose(item.description().into())];
+    let viewpoint = &scene.context.viewpoint;
+    let mut parts = Vec::new();
+    if let Some((client, fate)) = viewpoint.client.as_ref().zip(viewpoint.fate(item)) {
+        parts.push(clients::offered(
+            client,
+            fate,
+            &scene.context.hidden_secrets(),
+        ));
+        parts.push(Source::heading("As the server sends it"));
+    }
+    parts.push(Source::Prose(item.description().into()));
     if let Some(field) = draft.editor.focused_node()
         && scene.focus == Some(Pane::Form)
         && !field.spec.description().is_empty()

@@ -13,6 +13,11 @@ use crate::tui::message::{Job, Outbox};
 const STEP: i16 = 2;
 
 impl Panes {
+    /// Whether the list is zoomed, so that it has a column of tokens.
+    pub fn shows_costs(&self) -> bool {
+        self.zoomed && self.focus() == Pane::List
+    }
+
     /// This changes geometry, and nothing else.
     pub fn layout(&mut self, screen: Rect, context: &Context) {
         let wants = Wants {

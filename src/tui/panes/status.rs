@@ -77,6 +77,9 @@ fn markers(waiting: usize, is_typing: bool, context: &Context) -> Vec<Span<'stat
             theme().warning.reversed(),
         ));
     }
+    if let Some(client) = &context.viewpoint.client {
+        markers.push(span(format!("as {}", client.label()), theme().accent));
+    }
     let running = context.bench.runs.running_count();
     if running > 0 {
         markers.push(span(format!("{running} running"), theme().accent));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::sync::mpsc;
 
-use super::rig::Rig;
+use super::rig::{Rig, built_in};
 use super::tracker::{break_down, says, tools, tracker};
 use crate::auth::LoginEvent;
 use crate::client::{Call, Event, FIRST_OBSERVED_CALL, Listing, Question, QuestionKind, Status};
@@ -106,10 +106,15 @@ fn the_timeline() {
 #[test]
 fn findings_and_costs() {
     compare("findings", |rig| {
-        let Some(Effect::Start(Job::Review(asker, items))) = rig.press("f").effects().pop() else {
+        let Some(Effect::Start(Job::Review(asker, items, served, _))) =
+            rig.press("f").effects().pop()
+        else {
             panic!("no review was asked for");
         };
-        rig.reply(Reply::For(asker, review(&items)));
+        rig.reply(Reply::For(
+            asker,
+            review(&items, served, &[built_in("codex"), built_in("cursor")]),
+        ));
         rig.picture()
     });
 }

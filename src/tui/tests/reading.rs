@@ -209,3 +209,27 @@ fn a_server_that_fails_to_start_again_is_opened_at_its_own_line() {
         Some(Effect::OpenFile(place))
     );
 }
+
+#[test]
+fn a_client_marks_the_list_and_shows_what_its_model_gets() {
+    let schema = |name: &str| json!({"type": "object", "properties": {name: {"type": "integer", "minimum": 1}}});
+    let tools = json!({"tools": [{"name": "find", "inputSchema": schema("id")}, {"name": "odd", "inputSchema": schema("a[b]")}]});
+    let answer =
+        json!({"content": [{"type": "text", "text": "some words"}], "structuredContent": {"n": 1}});
+    let mut rig = Rig::new((120, 40), tools.to_json(), answer.to_json());
+    rig.press("enter enter esc")
+        .see("some words")
+        .miss("tokens");
+    rig.press("V")
+        .see("as Claude Code 2.1.358 (measured 2027-01-04)")
+        .see("✗ odd");
+    rig.see("- some words").see("5 tokens");
+    rig.press("V")
+        .see("✂ odd")
+        .press("d")
+        .see("it drops constraints (minimum)")
+        .see(r#""minimum": 1"#);
+    rig.press("esc V V V V V V V V V")
+        .see("as the server sends it")
+        .miss("✂");
+}

@@ -23,8 +23,9 @@ use crate::traffic::{Channel, Entry, Secrets};
 use crate::transport::{Remote, TransportKind};
 use crate::tui::app::App;
 use crate::tui::context::{Context, Setup};
+use crate::tui::jobs::Jobs;
 use crate::tui::keys::{Key, Keymap};
-use crate::tui::message::{Effect, Reply};
+use crate::tui::message::{Effect, Job, Reply};
 use crate::tui::run::{Input, Loop, Screen, Services};
 use crate::tui::widgets::viewer::Graphics;
 use crate::workbench::{Instruction, Report};
@@ -117,6 +118,15 @@ impl Services for Script {
                 self.replies
                     .push_back(Reply::Prepared(viewer, ticket, blocks));
             }
+            Effect::Start(job @ (Job::LoadProfiles | Job::Appraise(..) | Job::Count(..))) => {
+                let jobs = Jobs {
+                    folders: no_folders(),
+                    calls_file: Default::default(),
+                    browser: None,
+                    secrets: Secrets::default(),
+                };
+                self.replies.extend(jobs.run(job));
+            }
             other => self.noted.push(other),
         }
     }
@@ -131,6 +141,17 @@ impl Services for Script {
     fn waiting_reply(&mut self) -> Option<Reply> {
         self.replies.pop_front()
     }
+}
+
+fn no_folders() -> Folders {
+    Folders {
+        config: "no-such-folder".into(),
+        state: "no-such-folder".into(),
+    }
+}
+
+pub fn built_in(id: &str) -> std::sync::Arc<crate::hosts::Profile> {
+    crate::config::profiles::load(&no_folders(), id).unwrap()
 }
 
 pub struct Rig {

@@ -3,11 +3,12 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::check::advice;
+use crate::hosts::Fate;
 use crate::protocol::{Item, ListKind};
 use crate::render::theme;
 use crate::text;
 use crate::tui::context::Context;
+use crate::tui::widgets::viewer::clients;
 use crate::tui::widgets::{About, Query, clip, plain, pointer, quiet, span};
 use crate::workbench::{Change, ItemRef, ServerState};
 
@@ -88,23 +89,29 @@ impl Rows<'_> {
         } else {
             theme().quiet
         };
-        let cost = match item.kind {
-            ListKind::Tools => format!("{:>5} tokens", advice::cost(item)),
-            _ => String::new(),
-        };
+        let cost = self
+            .context
+            .viewpoint
+            .cost(item)
+            .map(|tokens| format!("{tokens:>5} tokens"));
         let hint_cells = HINT_CELLS.min(room / 4);
         let mut spans = column(said, room.saturating_sub(hint_cells + COST_CELLS + 3));
         spans.push(span(
             format!("  {}", text::pad(&traits.join(" "), hint_cells)),
             style,
         ));
-        spans.push(quiet(cost));
+        spans.push(quiet(cost.unwrap_or_default()));
         Some(spans)
     }
 
     fn name(&self, item: &Item) -> Line<'static> {
+        let is_withheld = self
+            .context
+            .viewpoint
+            .fate(item)
+            .is_some_and(|fate| fate.given.is_none());
         let style = match self.server.catalogue.change_of(item) {
-            _ if item.disabled => theme().quiet,
+            _ if item.disabled || is_withheld => theme().quiet,
             Some(Change::Added) => theme().good,
             Some(Change::Removed) => theme().quiet.crossed_out(),
             Some(Change::Changed(_)) => theme().warning,
@@ -137,6 +144,8 @@ impl Rows<'_> {
             let due = of_use.into_iter().filter(|(is_due, _)| *is_due);
             marks.extend(due.map(|(_, mark)| span(mark, theme().accent)));
         }
+        let fate = self.context.viewpoint.fate(item);
+        marks.extend(fate.and_then(Fate::harm).and_then(clients::mark));
         if item.is_destructive() {
             marks.push(span("!", theme().bad));
         }

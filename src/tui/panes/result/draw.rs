@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::ResultPane;
 use crate::client::CallError;
+use crate::hosts::tokens;
 use crate::protocol::ListKind;
 use crate::render::theme;
 use crate::text;
@@ -119,11 +120,10 @@ impl ResultPane {
             title.push(span(" · stale", theme().warning));
         }
         if let Some(size) = run.answer().map(|answer| answer.bytes().len()) {
-            title.push(quiet(format!(
-                " · {} · ~{} tokens",
-                text::size(size),
-                text::estimated_tokens(size)
-            )));
+            title.push(quiet(format!(" · {}", text::size(size))));
+        }
+        if let Some(count) = context.viewpoint.tokens(run) {
+            title.push(quiet(format!(" · {} tokens", tokens::short(count))));
         }
         if usage.kept().len() > 1 {
             title.push(quiet(format!(

@@ -46,6 +46,8 @@ pub struct ResultPane {
     /// The cursor has gone on from the outcome into the output.
     is_in_output: bool,
     shape: Shape,
+    /// The client that the viewers were filled for.
+    client: Option<String>,
 }
 
 impl ResultPane {
@@ -119,6 +121,15 @@ impl ResultPane {
             .get(self.position(usage).saturating_add_signed(distance))
         {
             self.show(&item, id, context);
+        }
+    }
+
+    /// The shown run, once it is on the screen. Other work on it can wait until then.
+    pub fn settled(&self) -> Option<CallId> {
+        if self.outcome()?.is_preparing() {
+            None
+        } else {
+            self.shown
         }
     }
 
@@ -196,6 +207,12 @@ impl ResultPane {
     }
 
     pub(super) fn refresh(&mut self, focus: Pane, context: &Context) {
+        let client = context.viewpoint.client.as_ref().map(|client| &client.id);
+        if self.client.as_ref() != client {
+            self.client = client.cloned();
+            self.viewers.clear();
+            self.select(self.item.clone().as_ref(), context);
+        }
         self.output.refresh(self.shown(context), context);
         self.is_in_output &= focus == Pane::Result && !self.output.is_empty();
     }

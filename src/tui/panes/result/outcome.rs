@@ -7,6 +7,7 @@ use crate::render::theme;
 use crate::text;
 use crate::tui::context::Context;
 use crate::tui::keys::Action;
+use crate::tui::viewpoint;
 use crate::tui::widgets::span;
 use crate::tui::widgets::viewer::{Source, Viewer};
 use crate::workbench::{Ended, Run};
@@ -32,10 +33,18 @@ pub(super) fn fill(viewer: &mut Viewer, run: &Run, ended: &Ended, context: &Cont
         parts.push(Source::Difference(before.clone(), now.clone()));
         parts.push(Source::heading("now"));
     }
-    parts.push(match &ended.outcome {
+    let client = context.viewpoint.client.clone();
+    let delivered = client.and_then(|client| {
+        let server = context.bench.server(run.sending.server)?;
+        Some(Source::Delivered(
+            client,
+            viewpoint::called(run, server)?.into(),
+        ))
+    });
+    parts.push(delivered.unwrap_or_else(|| match &ended.outcome {
         Ok(result) => Source::Result(result.clone(), ended.output_schema.clone()),
         Err(error) => failure(error, context),
-    });
+    }));
     viewer.replace(Source::Stack(parts));
     viewer.bytes = run.answer().map(|answer| answer.bytes().clone());
 }

@@ -1,6 +1,7 @@
 //! The one viewer of results, resources, prompts, frames and pages.
 
 mod block;
+pub mod clients;
 mod cursor;
 mod document;
 mod draw;
@@ -89,7 +90,7 @@ impl Viewer {
         Some(self.document.as_ref()?.blocks.as_slice()).filter(|blocks| !blocks.is_empty())
     }
 
-    fn is_preparing(&self) -> bool {
+    pub fn is_preparing(&self) -> bool {
         self.document
             .as_ref()
             .is_none_or(|document| document.awaited.is_some())

@@ -9,6 +9,7 @@ use ratatui::text::Line;
 use ratatui_image::picker::Picker;
 
 use super::block::{Block, Body};
+use super::clients;
 use super::grid::Grid;
 use super::source::{QUICK, Source};
 use crate::json::{self, Encode, Json, JsonBuf, Kind, Object, Outline, OutlineError, Table};
@@ -100,6 +101,9 @@ impl Preparer {
             }
             Source::Values(lines) => self.values(lines),
             Source::Result(result, schema) => self.result(result, schema.view()),
+            Source::Delivered(client, called) => {
+                self.blocks(&clients::delivered(client, called, &self.secrets))
+            }
             Source::Failure(text, data) => self.failure(text, data),
             Source::Difference(before, after) => vec![self.difference(before, after)],
             Source::Stack(sources) => sources

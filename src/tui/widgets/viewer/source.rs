@@ -1,9 +1,12 @@
 //! What a viewer is asked to show.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use ratatui::text::Line;
 
 use super::block::Link;
+use crate::hosts::{Called, Profile};
 use crate::json::{Json, JsonBuf};
 use crate::render::theme;
 use crate::traffic::Entry;
@@ -31,6 +34,8 @@ pub enum Source {
     Values(Bytes),
     /// A result's blocks, with the schema that its structured content should fit.
     Result(JsonBuf, JsonBuf),
+    /// What a client gives its model of a result.
+    Delivered(Arc<Profile>, Box<Called>),
     /// An error's message and its data.
     Failure(String, JsonBuf),
     /// How the second value differs from the first.
@@ -70,6 +75,7 @@ impl Source {
     pub(super) fn is_quick(&self) -> bool {
         match self {
             Self::Lines(..) => true,
+            Self::Delivered(..) => false,
             Self::Prose(text) => text.len() < QUICK,
             Self::Parameters(json) | Self::Record(json) => json.bytes().len() < QUICK,
             Self::Printed(entries) => {
