@@ -20,6 +20,8 @@ pub(super) struct Fault {
     pub found: String,
     /// What to change, where more can be said than the rule does.
     pub fix: Option<String>,
+    /// What stands where another type or value belongs, and whether it could be left out.
+    pub misplaced: Option<(crate::json::Kind, bool)>,
 }
 
 #[derive(Default)]

@@ -34,6 +34,9 @@ async fn served(
     } else {
         driver.list(ListKind::Tools).await??
     };
+    if listing.has_failed && profile.list.reads_all_pages {
+        return Err(Exit::ServerError.with(""));
+    }
     Ok(Served::new(
         driver.server.name.as_deref(),
         info,
@@ -56,6 +59,7 @@ pub(super) async fn list(
         let losses: Vec<JsonBuf> = losses.iter().map(grouped_json).collect();
         let report = about(profile)
             .with("tools", tools)
+            .with("instructions", &offer.instructions)
             .with("tokens", tokens)
             .with("losses", losses);
         return ignoring_closed_pipe(printer.json(report.to_json().view()).await);
@@ -70,9 +74,13 @@ pub(super) async fn list(
     ))?;
     let count = text::count(offer.given().count(), "tool");
     let mut lines = vec![format!(
-        "{} gives its model {count} in {tokens} tokens",
-        profile.label()
+        "{} gives its model {count} in {}",
+        profile.label(),
+        text::count(tokens, "token")
     )];
+    if !offer.instructions.is_empty() {
+        lines.push(format!("and these instructions:\n{}", offer.instructions));
+    }
     lines.extend(losses.iter().flat_map(Grouped::lines));
     text::say(&driver.secrets.mask_text(&lines.join("\n")));
     Ok(())
@@ -118,9 +126,9 @@ async fn print(delivery: &Delivery, profile: &Profile, driver: &Driver, printer:
     }
     printer.text(&delivery.text, true)?;
     let mut lines = vec![format!(
-        "{} gives its model {} tokens",
+        "{} gives its model {}",
         profile.label(),
-        delivery.tokens()
+        text::count(delivery.tokens(), "token")
     )];
     for loss in &delivery.losses {
         lines.push(format!("it {}\n  fix  {}", loss.line(), loss.fix));
@@ -131,37 +139,30 @@ async fn print(delivery: &Delivery, profile: &Profile, driver: &Driver, printer:
 
 /// The tool of this name, the server's or the model's, if the model can call it.
 fn offered<'a>(offer: &'a Offer, name: &str) -> Result<&'a Fate, Failure> {
-    let is_named = |fate: &&Fate| {
-        fate.tool.id == name
-            || fate
-                .given
-                .as_ref()
-                .is_some_and(|given| given.get("name").is(name))
-    };
-    let named = offer.fates.iter().filter(is_named);
     let client = offer.profile.label();
-    let losses = match named.max_by_key(|fate| fate.given.is_some()) {
-        Some(fate) if fate.given.is_some() => return Ok(fate),
-        Some(fate) if fate.losses.is_empty() => {
-            return Err(Exit::Unmet.with(format!(
-                "{client} keeps {name} from its model, as it is only for an App"
-            )));
-        }
-        Some(fate) => &fate.losses,
-        None => &offer.losses,
+    let unmet = |lead: &str, loss: &Loss| {
+        Exit::Unmet.with(format!("{client} {lead}: it {}\n{}", loss.line(), loss.fix))
     };
-    let fatal = losses.iter().find(|loss| loss.harm.is_fatal());
-    Err(match fatal {
-        Some(loss) => Exit::Unmet.with(format!(
-            "{client} does not offer {name}: it {}\n{}",
-            loss.line(),
-            loss.fix
+    let is_offered = |fate: &&Fate| match &fate.given {
+        Some(given) => fate.tool.id == name || given.get("name").is(name),
+        None => false,
+    };
+    if let Some(fate) = offer.fates.iter().find(is_offered) {
+        return match offer.refusal() {
+            Some(loss) => Err(unmet("cannot use this server", loss)),
+            None => Ok(fate),
+        };
+    }
+    let Some(fate) = offer.fates.iter().find(|fate| fate.tool.id == name) else {
+        let known = offer.fates.iter().map(|fate| fate.tool.id.as_str());
+        let suggestion = text::suggestion(name, known);
+        return Err(Exit::Usage.with(format!("no tool is listed as {name}{suggestion}")));
+    };
+    Err(match fate.losses.first() {
+        Some(loss) => unmet(&format!("does not offer {name}"), loss),
+        None => Exit::Unmet.with(format!(
+            "{client} keeps {name} from its model, as it is only for an App"
         )),
-        None => {
-            let suggestion =
-                text::suggestion(name, offer.fates.iter().map(|fate| fate.tool.id.as_str()));
-            Exit::Usage.with(format!("no tool is listed as {name}{suggestion}"))
-        }
     })
 }
 

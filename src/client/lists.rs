@@ -74,11 +74,6 @@ impl Session {
         }
     }
 
-    fn reads_one_page(&self) -> bool {
-        let profile = self.context.options.profile.as_ref();
-        profile.is_some_and(|profile| !profile.list.reads_all_pages)
-    }
-
     pub async fn list(&self, kind: ListKind) -> Result<Listing, CallError> {
         let mut pages = Pages::default();
         let mut params = JsonBuf::default();
@@ -91,7 +86,6 @@ impl Session {
                 .and_then(|page| pages.add(kind, &page))
             {
                 Ok(None) => break None,
-                Ok(Some(_)) if kind == ListKind::Tools && self.reads_one_page() => break None,
                 Ok(Some(cursor)) if !cursors.insert(cursor.clone()) => {
                     break Some(format!("the cursor {cursor} came a second time"));
                 }

@@ -33,13 +33,20 @@ pub(super) fn apply(
                 beneath.push(("CLAUDE_PLUGIN_ROOT".into(), root.display().to_string()));
             }
         }
-        Client::Codex => withhold_as_codex(definition.entry.get("env_vars"), launch),
+        Client::Codex => {
+            launch.wanted = codex_wanted(definition.entry.get("env_vars"));
+            withhold_as_codex(launch);
+        }
         Client::GeminiCli => {
             let withholds =
                 |name: &str, value: &str| gemini::withholds(Some(&definition.file), name, value);
             beneath.push(("GEMINI_CLI".into(), "1".into()));
             let from_project = gemini::env_file(&definition.file).into_iter();
             beneath.extend(from_project.filter(|(name, value)| !withholds(name, value)));
+            let allowed = shell_variables().filter(|(name, value)| {
+                gemini::withholds(None, name, value) && !withholds(name, value)
+            });
+            launch.wanted = allowed.map(|(name, _)| name).collect();
             withhold(launch, withholds);
         }
         Client::Inspector => {
@@ -74,7 +81,7 @@ pub fn start_as(connection: &Connection, launch: &mut Launch) {
             let project = std::env::current_dir().unwrap_or_default();
             beneath.push(("CLAUDE_PROJECT_DIR".into(), project.display().to_string()));
         }
-        Environment::Codex => withhold_as_codex(Json::default(), launch),
+        Environment::Codex => withhold_as_codex(launch),
         Environment::GeminiCli => {
             withhold(launch, |name, value| gemini::withholds(None, name, value))
         }
@@ -82,21 +89,29 @@ pub fn start_as(connection: &Connection, launch: &mut Launch) {
     launch.env.splice(..0, beneath);
 }
 
-fn withhold_as_codex(env_vars: Json<'_>, launch: &mut Launch) {
-    let wanted = codex_wanted(env_vars);
-    withhold(launch, |name, _| {
-        !wanted.iter().any(|other| is_same_name(name, other))
-    });
+fn withhold_as_codex(launch: &mut Launch) {
+    let basics = codex_wanted(Json::default());
+    withhold(launch, |name, _| !is_among(name, &basics));
 }
 
 /// Keeps from the server each of the shell's variables for whose name and value `is_withheld`
-/// holds.
+/// holds, unless its entry wants it.
 fn withhold(launch: &mut Launch, is_withheld: impl Fn(&str, &str) -> bool) {
     for (name, value) in std::env::vars_os() {
-        if is_withheld(&name.to_string_lossy(), &value.to_string_lossy()) {
+        let text = name.to_string_lossy();
+        if is_withheld(&text, &value.to_string_lossy()) && !is_among(&text, &launch.wanted) {
             launch.withheld.push(name);
         }
     }
+}
+
+fn shell_variables() -> impl Iterator<Item = (String, String)> {
+    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
+}
+
+fn is_among(name: &str, names: &[String]) -> bool {
+    names.iter().any(|other| is_same_name(name, other))
 }
 
 /// An item of `env_vars` is a name, or a table that has one.

@@ -26,12 +26,17 @@ pub fn ids(folders: &Folders) -> Vec<String> {
         .collect()
 }
 
-/// The profiles that a report compares unasked.
-pub fn usual(folders: &Folders) -> Result<Vec<Arc<Profile>>, FileError> {
-    let all = ids(folders).into_iter().map(|id| load(folders, &id));
-    let mut all = all.collect::<Result<Vec<_>, _>>()?;
-    all.retain(|profile| !profile.on_request);
-    Ok(all)
+/// The profiles that a report compares unasked, and what is wrong with any that cannot be read.
+pub fn usual(folders: &Folders) -> (Vec<Arc<Profile>>, Vec<FileError>) {
+    let (mut profiles, mut problems) = (Vec::new(), Vec::new());
+    for id in ids(folders) {
+        match load(folders, &id) {
+            Ok(profile) if profile.on_request => {}
+            Ok(profile) => profiles.push(profile),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    (profiles, problems)
 }
 
 /// `id` is one of [`ids`].
@@ -45,19 +50,25 @@ pub fn load(folders: &Folders, id: &str) -> Result<Arc<Profile>, FileError> {
 
 fn parse(id: &str, source: &str) -> Result<Profile, String> {
     let mut table: toml::Table = parse_toml(source)?;
-    let mut profile: Profile = match table.remove("based_on") {
-        None => parse_toml(source)?,
+    if let Some(date) = table.get_mut("date").filter(|date| date.is_datetime()) {
+        *date = date.to_string().into();
+    }
+    let whole = match table.remove("based_on") {
+        None => table,
         Some(base) => {
             let source = base.as_str().and_then(built_in);
             let source = source
                 .ok_or_else(|| format!("based_on is {base}, which is no built-in profile"))?;
-            let mut merged = parse_toml(source)?;
+            let mut merged: toml::Table = parse_toml(source)?;
+            // What was measured, and when, is not true of a profile that differs.
+            merged.retain(|key, _| !["name", "version", "date", "measured"].contains(&key));
             merge(&mut merged, table);
             merged
-                .try_into()
-                .map_err(|error: toml::de::Error| error.message().to_owned())?
         }
     };
+    let mut profile: Profile = whole
+        .try_into()
+        .map_err(|error: toml::de::Error| error.to_string().trim().replace('\n', " "))?;
     if profile.date.is_empty() {
         return Err(
             "it needs the date on which its facts held, as in date = \"2027-01-04\"".into(),

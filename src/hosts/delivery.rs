@@ -9,6 +9,7 @@ use super::{Profile, tokens};
 use crate::form::Validator;
 use crate::json::{self, Json, JsonBuf, object};
 use crate::protocol::{Item, Revision, RpcError, content, method};
+use crate::traffic::Secrets;
 
 const IMAGE: &str = "<image>";
 const JOINER: char = '\u{200d}';
@@ -31,20 +32,33 @@ pub struct Delivery {
 
 impl Delivery {
     pub fn of(profile: &Profile, called: &Called) -> Self {
+        Self::masked(profile, called, &Secrets::revealing())
+    }
+
+    /// A secret that a cut runs through could not be found afterwards, so it is masked first.
+    pub fn masked(profile: &Profile, called: &Called, secrets: &Secrets) -> Self {
         let mut courier = Courier {
             rules: &profile.results,
             called,
             losses: Losses::default(),
-            has_structure: false,
         };
         let result = courier.accepted();
         let is_error = content::is_error(result.view());
         let mut parts = courier.parts(result.view(), is_error);
         if is_error {
-            let text = parts.join(&courier.rules.separator);
-            parts = vec![courier.fill(&courier.rules.error, result.view(), &text)];
+            let text = courier.joined(&parts);
+            let text = courier.fill(&courier.rules.error, result.view(), &text);
+            parts = vec![Part::text(text)];
         }
-        let mut text = courier.cut(parts, is_error);
+        let cut = courier.cut_for(&parts, is_error);
+        for part in &mut parts {
+            part.text = secrets.mask_text(&part.text);
+        }
+        let mut text = match cut {
+            None => courier.joined(&parts),
+            Some(cut) if cut.of == Reach::BlocksInTurn => courier.joined(&cut.in_turn(parts)),
+            Some(cut) => cut.apply(&courier.joined(&parts)),
+        };
         let Results { heading, empty, .. } = courier.rules;
         if text.is_empty() {
             text = courier.fill(empty, Json::default(), "");
@@ -69,8 +83,26 @@ struct Courier<'a> {
     rules: &'a Results,
     called: &'a Called,
     losses: Losses,
-    /// The structure is all that is passed on.
-    has_structure: bool,
+}
+
+/// A block or the structure, as the model gets it.
+struct Part {
+    origin: Origin,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Text,
+    Image,
+    Structure,
+}
+
+impl Part {
+    fn text(text: String) -> Self {
+        let origin = Origin::Text;
+        Self { origin, text }
+    }
 }
 
 impl Courier<'_> {
@@ -105,20 +137,23 @@ impl Courier<'_> {
             return None;
         }
         let schema = self.called.tool.json.get("outputSchema").present()?;
-        match result.get("structuredContent").present() {
-            Some(structure) => Some(
-                Validator::for_output(schema)
-                    .ok()?
-                    .problems(structure)
-                    .first()?
-                    .to_string(),
-            ),
+        // Text that is JSON stands in for a missing structure.
+        let text = content::texts(result)
+            .into_iter()
+            .next()
+            .unwrap_or_default();
+        let in_text = Json::parse(text.as_bytes()).ok();
+        match result.get("structuredContent").present().or(in_text) {
+            Some(structure) => {
+                let problems = Validator::for_output(schema).ok()?.problems(structure);
+                Some(problems.first()?.to_string())
+            }
             None if content::is_error(result) => None,
             None => Some("there is no structuredContent".into()),
         }
     }
 
-    fn parts(&mut self, result: Json<'_>, is_error: bool) -> Vec<String> {
+    fn parts(&mut self, result: Json<'_>, is_error: bool) -> Vec<Part> {
         let [blocks, structure] = result.pick(["content", "structuredContent"]);
         let mut blocks: Vec<Json<'_>> = blocks.items().collect();
         let Some(structure) = structure.present() else {
@@ -147,14 +182,14 @@ impl Courier<'_> {
             }
             return self.rendered(&blocks);
         }
-        let json = json::compact(structure).to_string();
+        let json = reserialized(structure);
         if self.rules.structure == Structure::AfterText {
-            let text = self.rendered(&blocks).join(&self.rules.separator);
-            return vec![if text.is_empty() || text == json {
-                json
-            } else {
-                format!("{text}\n\n{json}")
-            }];
+            let parts = self.rendered(&blocks);
+            let text = self.joined(&parts);
+            if text.is_empty() || text == json {
+                return vec![Part::text(json)];
+            }
+            return vec![Part::text(format!("{text}\n\n{json}"))];
         }
         let takes_all = self.rules.structure == Structure::InsteadOfAll;
         let lost: Vec<_> = blocks
@@ -166,24 +201,29 @@ impl Courier<'_> {
             self.losses
                 .add(Harm::Cut, what, fix, &block.get("type").text());
         }
-        self.has_structure = blocks.is_empty();
         let mut parts = self.rendered(&blocks);
-        parts.push(json);
+        parts.push(Part {
+            origin: Origin::Structure,
+            text: json,
+        });
         parts
     }
 
-    fn rendered(&mut self, blocks: &[Json<'_>]) -> Vec<String> {
+    fn rendered(&mut self, blocks: &[Json<'_>]) -> Vec<Part> {
         let rules = self.rules;
         let mut parts = Vec::new();
         for &block in blocks {
             let [kind, resource] = block.pick(["type", "resource"]);
             let holder = resource.present().unwrap_or(block);
+            let is_picture =
+                kind.is("image") || holder.get("mimeType").text().starts_with("image/");
             let pattern = match &*kind.text() {
                 "text" => &rules.text,
                 "image" => &rules.image,
                 "audio" => &rules.audio,
                 "resource_link" => &rules.link,
                 _ if holder.get("text").exists() => &rules.resource,
+                _ if is_picture => rules.image_blob.as_ref().unwrap_or(&rules.blob),
                 _ => &rules.blob,
             };
             if pattern.is_empty() || (kind.is("audio") && !pattern.contains("<audio>")) {
@@ -192,13 +232,23 @@ impl Courier<'_> {
                     .add(Harm::Cut, "passes on no such content", fix, &kind.text());
             }
             let mut text = holder.get("text").text();
-            if rules.strips_invisible && !text.is_ascii() {
-                text.to_mut()
-                    .retain(|character| character == JOINER || !is_invisible(character));
+            let is_stripped = |character: char| character != JOINER && is_invisible(character);
+            if rules.strips_invisible && text.contains(is_stripped) {
+                text = text.replace(is_stripped, "").into();
+                let what = "removes invisible characters from a result";
+                let fix = "let nothing depend on them";
+                self.losses.add(Harm::Cut, what, fix, "");
             }
-            parts.push(self.fill(pattern, block, &text));
+            parts.push(Part {
+                origin: if pattern.contains(IMAGE) {
+                    Origin::Image
+                } else {
+                    Origin::Text
+                },
+                text: self.fill(pattern, block, &text),
+            });
         }
-        parts.retain(|part| !part.is_empty());
+        parts.retain(|part| !part.text.is_empty());
         parts
     }
 
@@ -228,47 +278,37 @@ impl Courier<'_> {
         filled + rest
     }
 
-    fn cut(&mut self, parts: Vec<String>, is_error: bool) -> String {
-        let has_image = parts
-            .iter()
-            .any(|part| part.starts_with(IMAGE) || part.ends_with(IMAGE));
+    fn joined(&self, parts: &[Part]) -> String {
+        let texts: Vec<&str> = parts.iter().map(|part| part.text.as_str()).collect();
+        texts.join(&self.rules.separator)
+    }
+
+    /// The cut that the client makes of these parts, if any.
+    fn cut_for(&mut self, parts: &[Part], is_error: bool) -> Option<Cut> {
+        let has_image = parts.iter().any(|part| part.origin == Origin::Image);
+        let is_only_structure = matches!(parts, [only] if only.origin == Origin::Structure);
         let applies = |cut: &&Cut| {
             let is_reached = match cut.of {
                 Reach::All => true,
                 Reach::Errors => is_error,
                 Reach::ResultsWithoutImages => !is_error && !has_image,
                 Reach::LoneBlocks => !is_error && !has_image && parts.len() == 1,
-                Reach::Structure => self.has_structure,
-                Reach::BlocksInTurn => !self.has_structure,
+                Reach::Structure => is_only_structure,
+                Reach::BlocksInTurn => !is_only_structure,
             };
-            is_reached
-                && parts
-                    .iter()
-                    .map(|part| cut.unit.length(part))
-                    .sum::<usize>()
-                    > cut.over
+            let lengths = parts.iter().map(|part| cut.unit.length(&part.text));
+            is_reached && lengths.sum::<usize>() > cut.over
         };
-        let separator = &self.rules.separator;
-        let Some(cut) = self.rules.cuts.iter().find(applies) else {
-            return parts.join(separator);
-        };
+        let cut = *self.rules.cuts.iter().find(applies)?;
         let fate = if cut.saves {
             "saves to a file, and cuts,"
         } else {
             "cuts"
         };
         let what = format!("{fate} a result of over {} {}", cut.over, cut.unit.noun());
-        self.losses.add(
-            Harm::Cut,
-            &what,
-            "return less, and let the model ask for more",
-            "",
-        );
-        if cut.of == Reach::BlocksInTurn {
-            cut.in_turn(parts).join(separator)
-        } else {
-            cut.apply(&parts.join(separator))
-        }
+        let fix = "return less, and let the model ask for more";
+        self.losses.add(Harm::Cut, &what, fix, "");
+        Some(cut)
     }
 }
 
@@ -294,28 +334,32 @@ impl Cut {
     }
 
     /// The room is given out four bytes at a time, which such a client takes for a token.
-    fn in_turn(&self, parts: Vec<String>) -> Vec<String> {
+    fn in_turn(&self, mut parts: Vec<Part>) -> Vec<Part> {
         let mut room = self.over;
-        let mut kept = Vec::new();
-        for part in parts {
-            if part == IMAGE {
-                kept.push(part);
-                continue;
-            }
-            let needed = self.unit.length(&part).next_multiple_of(4);
-            kept.push(match part {
-                _ if room == 0 => "[a block is left out]".into(),
-                whole if needed <= room => whole,
-                long => Self {
-                    head: room / 2,
-                    tail: room / 2,
+        for part in parts.iter_mut().filter(|part| part.origin != Origin::Image) {
+            let needed = self.unit.length(&part.text).next_multiple_of(4);
+            if room == 0 {
+                part.text = "[a block is left out]".into();
+            } else if needed > room {
+                let (head, tail) = (room / 2, room / 2);
+                part.text = Self {
+                    head,
+                    tail,
                     ..*self
                 }
-                .apply(&long),
-            });
+                .apply(&part.text);
+            }
             room = room.saturating_sub(needed);
         }
-        kept
+        parts
+    }
+}
+
+/// A client parses a structure and writes it anew, so that `\u00e9` arrives as `é`.
+fn reserialized(structure: Json<'_>) -> String {
+    match structure.to_value() {
+        Some(value) => value.to_string(),
+        None => json::compact(structure).to_string(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a client or an API requires of a tool.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
@@ -11,6 +11,8 @@ use super::schema::{self, DEFINITIONS, Schema};
 use super::steps::{Draft, Otherwise, Words};
 use crate::form::Validator;
 use crate::json::Encode;
+
+const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -40,6 +42,9 @@ pub enum Limit {
     MostProperties(usize),
     MostEnumValues(usize),
     MostDepth(usize),
+    /// Levels of JSON, not of schemas.
+    MostNesting(usize),
+    NoParameters(Words),
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -77,8 +82,10 @@ impl Limit {
         }
         let (harm, verb) = match otherwise {
             Otherwise::Drop => (Harm::Dropped, "leaves out a tool with"),
+            Otherwise::DropAll => (Harm::Dropped, "drops all the tools for"),
             Otherwise::Refuse => (Harm::Refused, "refuses"),
         };
+        draft.spoils_list |= otherwise == Otherwise::DropAll;
         let (fault, fix) = self.words();
         for offence in offences {
             draft
@@ -150,6 +157,8 @@ impl Limit {
             Self::MostProperties(most) => (format!("over {most} properties"), SPLIT),
             Self::MostEnumValues(most) => (format!("over {most} values in enums"), SPLIT),
             Self::MostDepth(most) => (format!("over {most} levels"), SPLIT),
+            Self::MostNesting(most) => (format!("a schema with over {most} levels of JSON"), SPLIT),
+            Self::NoParameters(_) => ("a parameter of this name".into(), "rename the parameter"),
         };
         (fault, fix.into())
     }
@@ -159,95 +168,96 @@ impl Limit {
         let tool = draft.tool;
         let root = &mut draft.schema;
         let lacks_hint = |hint: &&str| !tool.json.get("annotations").get(hint).exists();
-        let named = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
-        let is_broken = match self {
+        let is_of = |schema: &Schema, name| schema::types(schema).contains(&name);
+        match self {
+            Self::Name(pattern) => broken_if(!pattern.matches(&tool.id)),
+            Self::NameLength(most) => broken_if(tool.id.chars().count() > *most),
+            Self::Description => broken_if(draft.description.trim().is_empty()),
+            Self::NoEmptyDescription => broken_if(tool.json.get("description").is("")),
+            Self::Title => broken_if(tool.title().is_none()),
+            Self::AllHints(hints) => owned(hints.iter().filter(lacks_hint)),
+            Self::AnyHint(hints) if hints.iter().all(|hint| lacks_hint(&hint)) => {
+                vec![owned(hints.iter()).join(" or ")]
+            }
+            Self::AnyHint(_) => Vec::new(),
             Self::PropertyNames(pattern) => {
                 let names = schema::properties(root).map(|(name, _)| name.as_str());
-                return named(names.filter(|name| !pattern.matches(name)).collect());
+                owned(names.filter(|name| !pattern.matches(name)))
             }
-            Self::NoRootKeywords(keywords) => {
-                return named(
-                    keywords
-                        .iter()
-                        .filter(|keyword| root.contains_key(*keyword))
-                        .collect(),
-                );
+            Self::NoParameters(barred) => {
+                let names = schema::properties(root).map(|(name, _)| name.as_str());
+                owned(names.filter(|name| barred.contains(name)))
             }
-            Self::AllHints(hints) => return named(hints.iter().filter(lacks_hint).collect()),
-            Self::AnyHint(hints) if hints.iter().all(|hint| lacks_hint(&hint)) => {
-                return vec![hints.iter().collect::<Vec<_>>().join(" or ")];
-            }
-            Self::ValidSchema => return invalid_parts(root.clone()),
+            Self::MostNesting(most) => broken_if(tool.json.get("inputSchema").depth() > *most),
+            Self::NoRootKeywords(keywords) => owned(
+                keywords
+                    .iter()
+                    .filter(|keyword| root.contains_key(*keyword)),
+            ),
+            Self::ValidSchema => invalid_parts(root.clone()),
             Self::ValidDraft7 => {
                 let mut older = root.clone();
-                older.insert(
-                    "$schema".into(),
-                    "http://json-schema.org/draft-07/schema#".into(),
-                );
-                return invalid_parts(older);
+                older.insert("$schema".into(), DRAFT_7.into());
+                invalid_parts(older)
             }
-            Self::AnyHint(_) => false,
-            Self::Name(pattern) => !pattern.matches(&tool.id),
-            Self::NameLength(most) => tool.id.chars().count() > *most,
-            Self::Description => draft.description.trim().is_empty(),
-            Self::NoEmptyDescription => tool.json.get("description").is(""),
-            Self::Title => tool.title().is_none(),
-            Self::NoRecursion => is_recursive(root),
-            Self::MostOptional(most) => sum(root, optional_count) > *most,
-            Self::MostUnions(most) => sum(root, |schema| usize::from(is_union(schema))) > *most,
+            Self::NoRecursion => broken_if(is_recursive(root)),
+            Self::MostOptional(most) => broken_if(sum(root, optional_count) > *most),
+            Self::MostUnions(most) => broken_if(sum(root, |part| is_union(part).into()) > *most),
             Self::MostProperties(most) => {
-                sum(root, |schema| schema::properties(schema).count()) > *most
+                broken_if(sum(root, |part| schema::properties(part).count()) > *most)
             }
-            Self::MostEnumValues(most) => sum(root, |schema| choices(schema).len()) > *most,
-            _ => {
-                let mut offences = Vec::new();
-                schema::each(root, &mut |schema, depth| {
-                    offences.extend(self.offences_in(schema, depth))
-                });
-                return offences;
-            }
-        };
-        Vec::from_iter(is_broken.then(String::new))
+            Self::MostEnumValues(most) => broken_if(sum(root, |part| choices(part).len()) > *most),
+            Self::MostDepth(most) => anywhere(root, |_, depth| broken_if(depth > *most)),
+            Self::NoKeywords(keywords) => anywhere(root, |part, _| {
+                owned(
+                    part.keys()
+                        .map(String::as_str)
+                        .filter(|key| keywords.contains(key)),
+                )
+            }),
+            Self::Formats(known) => anywhere(root, |part, _| {
+                let format = part.get("format").and_then(Value::as_str);
+                owned(format.into_iter().filter(|format| !known.contains(format)))
+            }),
+            Self::ArraysHaveItems => anywhere(root, |part, _| {
+                broken_if(is_of(part, "array") && !part.contains_key("items"))
+            }),
+            Self::PlainItemsAndRequired => anywhere(root, |part, _| {
+                let is_list = |keyword| part.get(keyword).map(Value::is_array);
+                broken_if(is_list("items") == Some(true) || is_list("required") == Some(false))
+            }),
+            Self::ClosedObjects => anywhere(root, |part, _| {
+                let is_closed = part.get("additionalProperties") == Some(&false.into());
+                broken_if(is_of(part, "object") && !is_closed)
+            }),
+            Self::StringEnums => anywhere(root, |part, _| {
+                broken_if(!choices(part).iter().all(Value::is_string))
+            }),
+            Self::MostMinItems(most) => anywhere(root, |part, _| {
+                broken_if(part.get("minItems").and_then(Value::as_u64) > Some(*most))
+            }),
+        }
     }
+}
 
-    /// For the limits that each part of a schema must keep.
-    fn offences_in(&self, schema: &Schema, depth: usize) -> Vec<String> {
-        let is_of = |name| schema::types(schema).contains(&name);
-        let is_broken = match self {
-            Self::NoKeywords(keywords) => {
-                return schema
-                    .keys()
-                    .filter(|key| keywords.contains(key))
-                    .cloned()
-                    .collect();
-            }
-            Self::Formats(known) => {
-                let format = schema.get("format").and_then(Value::as_str);
-                return Vec::from_iter(
-                    format
-                        .filter(|format| !known.contains(format))
-                        .map(str::to_owned),
-                );
-            }
-            Self::ArraysHaveItems => is_of("array") && !schema.contains_key("items"),
-            Self::PlainItemsAndRequired => {
-                schema.get("items").is_some_and(Value::is_array)
-                    || schema
-                        .get("required")
-                        .is_some_and(|required| !required.is_array())
-            }
-            Self::ClosedObjects => {
-                is_of("object") && schema.get("additionalProperties") != Some(&false.into())
-            }
-            Self::StringEnums => !choices(schema).iter().all(Value::is_string),
-            Self::MostMinItems(most) => {
-                schema.get("minItems").and_then(Value::as_u64) > Some(*most)
-            }
-            Self::MostDepth(most) => depth > *most,
-            _ => false,
-        };
-        Vec::from_iter(is_broken.then(String::new))
+/// One offence without a detail, or none.
+fn broken_if(is_broken: bool) -> Vec<String> {
+    if is_broken {
+        vec![String::new()]
+    } else {
+        Vec::new()
     }
+}
+
+fn owned<'a>(details: impl Iterator<Item = &'a str>) -> Vec<String> {
+    details.map(str::to_owned).collect()
+}
+
+/// The offences in each part of a schema, which is judged with its depth.
+fn anywhere(root: &mut Schema, judge: impl Fn(&Schema, usize) -> Vec<String>) -> Vec<String> {
+    let mut offences = Vec::new();
+    schema::each(root, &mut |part, depth| offences.extend(judge(part, depth)));
+    offences
 }
 
 fn invalid_parts(schema: Schema) -> Vec<String> {
@@ -279,31 +289,34 @@ fn choices(schema: &Schema) -> &[Value] {
         .map_or(&[], Vec::as_slice)
 }
 
-/// Takes away the definitions that lead to no other, until none are left or only cycles are.
+/// Takes away the definitions that no other leads to, until none are left or only cycles are.
 fn is_recursive(root: &mut Schema) -> bool {
-    let mut leads = Vec::new();
+    let mut leads = HashMap::new();
     for table in DEFINITIONS {
-        for (name, definition) in root
-            .get(table)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
-        {
-            let targets = definition
-                .as_object()
-                .map(schema::references)
-                .unwrap_or_default();
-            leads.push(((table.to_owned(), name.clone()), targets));
+        let definitions = root.get(table).and_then(Value::as_object);
+        for (name, definition) in definitions.into_iter().flatten() {
+            let targets = definition.as_object().map(schema::references);
+            leads.insert(
+                (table.to_owned(), name.clone()),
+                targets.unwrap_or_default(),
+            );
         }
     }
-    loop {
-        let left: HashSet<_> = leads.iter().map(|(place, _)| place.clone()).collect();
-        leads.retain(|(_, targets)| targets.iter().any(|target| left.contains(target)));
-        if leads.len() == left.len() {
-            break;
+    let mut uses: HashMap<_, usize> = HashMap::new();
+    for target in leads.values().flatten() {
+        *uses.entry(target.clone()).or_default() += 1;
+    }
+    let unused = leads.keys().filter(|place| !uses.contains_key(*place));
+    let mut unused: Vec<_> = unused.cloned().collect();
+    while let Some(place) = unused.pop() {
+        for target in leads.remove(&place).unwrap_or_default() {
+            let count = uses.entry(target.clone()).or_insert(1);
+            *count -= 1;
+            if *count == 0 {
+                unused.push(target);
+            }
         }
     }
-    let is_of_root =
-        |schema: &Schema| usize::from(schema.get("$ref").is_some_and(|target| target == "#"));
-    !leads.is_empty() || sum(root, is_of_root) > 0
+    let is_of_root = |part: &Schema| part.get("$ref").is_some_and(|target| target == "#");
+    !leads.is_empty() || sum(root, |part| is_of_root(part).into()) > 0
 }

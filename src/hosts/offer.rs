@@ -10,7 +10,7 @@ use super::steps::Draft;
 use super::units::Unit;
 use super::{Called, Profile, names};
 use crate::check::{Mistype, mistypes};
-use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::json::{Encode, Json, JsonBuf, MAX_DEPTH, Object, object};
 use crate::protocol::{Item, ListKind, Revision, RpcError, ServerInfo};
 
 /// What a server has listed.
@@ -54,6 +54,8 @@ pub struct Offer {
     pub profile: Arc<Profile>,
     /// One for each tool that was listed, in the same order.
     pub fates: Vec<Fate>,
+    /// As much of the server's instructions as the model gets.
+    pub instructions: String,
     /// Those of the server as a whole.
     pub losses: Vec<Loss>,
 }
@@ -71,6 +73,28 @@ impl Fate {
         self.losses.iter().map(|loss| loss.harm).min()
     }
 
+    fn settle(&mut self, name: &str, draft: Draft<'_>, profile: &Profile) {
+        let mut losses = draft.losses;
+        if losses.0.iter().any(|loss| loss.harm == Harm::Dropped) {
+            losses.0.retain(|loss| loss.harm == Harm::Dropped);
+            return self.leave_out(losses);
+        }
+        let sent = self.tool.json.get("inputSchema");
+        let mut schema = Value::Object(draft.schema).to_json();
+        if sent.depth() > MAX_DEPTH {
+            let what = "may change a schema that nests too deeply for mcp-tui to follow";
+            losses.add(Harm::Cut, what, "nest it less deeply", "");
+            schema = sent.to_buf();
+        }
+        if profile.measured {
+            note_unsent(&self.tool, &mut losses);
+        }
+        self.losses = losses.0;
+        self.given = Some(
+            object! { "name" => name, "description" => draft.description, "inputSchema" => schema },
+        );
+    }
+
     fn leave_out(&mut self, losses: Losses) {
         self.given = None;
         self.losses = losses.0;
@@ -84,9 +108,12 @@ impl Offer {
             given: None,
             losses: Vec::new(),
         };
+        let instructions = served.info.instructions().unwrap_or_default();
+        let limit = profile.instructions.map_or(usize::MAX, |rules| rules.limit);
         let mut offer = Self {
             profile: profile.clone(),
             fates: served.tools.iter().map(fate).collect(),
+            instructions: Unit::Utf16.head(&instructions, limit).to_owned(),
             losses: Vec::new(),
         };
         let mut of_server = Losses::default();
@@ -95,16 +122,19 @@ impl Offer {
             .iter()
             .map(|&index| served.tools[index].id.as_str())
             .collect();
-        for (index, naming) in
-            admitted
-                .iter()
-                .zip(names::assign(&profile.names, &served.name, &ids))
-        {
-            let fate = &mut offer.fates[*index];
-            match naming.name {
-                Some(name) => transform(fate, &name, naming.losses, profile),
-                None => fate.leave_out(naming.losses),
+        let namings = names::assign(&profile.names, &served.name, &ids);
+        for (index, naming) in admitted.into_iter().zip(namings) {
+            let fate = &mut offer.fates[index];
+            let Some(name) = naming.name else {
+                fate.leave_out(naming.losses);
+                continue;
+            };
+            let draft = Draft::of(&served.tools[index], naming.losses, profile);
+            if draft.spoils_list {
+                offer.drop_all_over(&draft);
+                break;
             }
+            fate.settle(&name, draft, profile);
         }
         offer.judge_whole(served, &mut of_server);
         offer.losses = of_server.0;
@@ -124,63 +154,81 @@ impl Offer {
             .any(|loss| loss.harm.is_fatal())
     }
 
+    /// The reason for which the client's whole request to its model would fail, if there is one.
+    pub fn refusal(&self) -> Option<&Loss> {
+        let of_tools = self.fates.iter().flat_map(|fate| &fate.losses);
+        let mut losses = self.losses.iter().chain(of_tools);
+        losses.find(|loss| loss.harm == Harm::Refused)
+    }
+
     /// The places of the tools that the client takes from the list at all.
     fn admit(&mut self, served: &Served, of_server: &mut Losses) -> Vec<usize> {
-        let list = self.profile.list.clone();
-        let first_page = served.first_page.view();
-        let mut read = served.tools.len();
-        if !list.reads_all_pages && first_page.get("nextCursor").as_str().is_some() {
-            read = first_page.get("tools").items().count().min(read);
-            let what = "reads only the first page of tools";
-            let fix = "list all the tools on one page";
-            of_server.add(Harm::Dropped, what, fix, "");
-            self.leave_out_all(read, what, fix, "");
+        let mut admitted: Vec<usize> = (0..self.count_read(served, of_server)).collect();
+        if let Some(rules) = self.profile.list.malformed.clone() {
+            admitted = self.well_typed(admitted, served, &rules);
         }
+        if self.profile.list.hides_app_tools {
+            admitted.retain(|&place| !is_only_for_app(&served.tools[place]));
+        }
+        admitted
+    }
+
+    /// How many tools, from the first, the client asks for. The others are left out.
+    fn count_read(&mut self, served: &Served, of_server: &mut Losses) -> usize {
+        let list = &self.profile.list;
         if list.needs_capability && !served.info.offers(ListKind::Tools) {
-            self.leave_out_all(
-                0,
-                "asks for no tools that are not declared",
-                "declare the tools capability",
-                "",
-            );
-            return Vec::new();
+            let what = "asks for no tools that are not declared";
+            self.leave_out_all(0, what, "declare the tools capability", "");
+            return 0;
         }
-        let mut admitted = Vec::new();
-        for (index, tool) in served.tools[..read].iter().enumerate() {
-            let page = object! { "tools" => [&tool.json] };
-            let mistype = list.malformed.as_ref().and_then(|rules| {
-                rules.first(ListKind::Tools.method(), page.view(), served.info.revision)
-            });
-            match (mistype, list.malformed.as_ref().map(|rules| rules.costs)) {
-                (Some(mistype), Some(Cost::AllTools)) => {
-                    self.drop_all_for(&format!("{}: {}", tool.id, mistype.found_at()));
-                    return Vec::new();
-                }
-                (Some(mistype), _) => {
-                    let mut losses = Losses::default();
-                    losses.add(
-                        Harm::Dropped,
-                        "leaves out a tool with a member of the wrong type",
-                        MEND,
-                        &mistype.found_at(),
-                    );
-                    self.fates[index].leave_out(losses);
-                }
-                _ if list.hides_app_tools && is_only_for_app(tool) => {}
-                _ => admitted.push(index),
+        let [tools, cursor] = served.first_page.view().pick(["tools", "nextCursor"]);
+        if list.reads_all_pages || cursor.as_str().is_none() {
+            return served.tools.len();
+        }
+        let read = tools.items().count().min(served.tools.len());
+        let what = "reads only the first page of tools";
+        let fix = "list all the tools on one page";
+        of_server.add(Harm::Dropped, what, fix, "");
+        self.leave_out_all(read, what, fix, "");
+        read
+    }
+
+    /// Those of the places whose tools survive the client's own types. The others are left out.
+    fn well_typed(&mut self, places: Vec<usize>, served: &Served, rules: &Malformed) -> Vec<usize> {
+        let mistype_in = |page: JsonBuf| {
+            rules.first(ListKind::Tools.method(), page.view(), served.info.revision)
+        };
+        let mut kept = Vec::new();
+        for place in places {
+            let tool = &served.tools[place];
+            let Some(mistype) = mistype_in(object! { "tools" => [&tool.json] }) else {
+                kept.push(place);
+                continue;
+            };
+            if rules.costs == Cost::AllTools {
+                self.drop_all_for(&format!("{}: {}", tool.id, mistype.found_at()));
+                return Vec::new();
             }
+            let what = "leaves out a tool with a member of the wrong type";
+            let mut losses = Losses::default();
+            losses.add(Harm::Dropped, what, MEND, &mistype.found_at());
+            self.fates[place].leave_out(losses);
         }
-        let rest = Object::copy(first_page, &["tools"])
-            .with("tools", Vec::<JsonBuf>::new())
-            .to_json();
-        if let Some(rules) = &list.malformed
-            && let Some(mistype) =
-                rules.first(ListKind::Tools.method(), rest.view(), served.info.revision)
-        {
+        let bare_page =
+            Object::copy(served.first_page.view(), &["tools"]).with("tools", Vec::<JsonBuf>::new());
+        if let Some(mistype) = mistype_in(bare_page.to_json()) {
             self.drop_all_for(&mistype.found_at());
             return Vec::new();
         }
-        admitted
+        kept
+    }
+
+    fn drop_all_over(&mut self, spoiler: &Draft<'_>) {
+        let mut losses = spoiler.losses.0.iter();
+        if let Some(loss) = losses.rfind(|loss| loss.harm == Harm::Dropped) {
+            let detail = format!("{} {}", spoiler.tool.id, loss.details.join(", "));
+            self.leave_out_all(0, &loss.what, &loss.fix, detail.trim_end());
+        }
     }
 
     fn drop_all_for(&mut self, mistype: &str) {
@@ -265,39 +313,25 @@ impl Malformed {
     }
 }
 
-fn transform(fate: &mut Fate, name: &str, losses: Losses, profile: &Profile) {
-    let tool = &fate.tool;
-    let mut draft = Draft {
-        tool,
-        description: tool.json.get("description").as_string().unwrap_or_default(),
-        schema: match tool.json.get("inputSchema").to_value() {
-            Some(Value::Object(schema)) => schema,
-            _ => Default::default(),
-        },
-        losses,
-    };
-    for step in &profile.steps {
-        step.apply(&mut draft);
+impl<'a> Draft<'a> {
+    /// A tool after each of the profile's steps.
+    fn of(tool: &'a Item, losses: Losses, profile: &Profile) -> Self {
+        let [description, schema] = tool.json.view().pick(["description", "inputSchema"]);
+        let mut draft = Draft {
+            tool,
+            description: description.as_string().unwrap_or_default(),
+            schema: match schema.to_value() {
+                Some(Value::Object(schema)) => schema,
+                _ => Default::default(),
+            },
+            losses,
+            spoils_list: false,
+        };
+        for step in &profile.steps {
+            step.apply(&mut draft);
+        }
+        draft
     }
-    let Draft {
-        description,
-        schema,
-        mut losses,
-        ..
-    } = draft;
-    if losses.0.iter().any(|loss| loss.harm == Harm::Dropped) {
-        losses.0.retain(|loss| loss.harm == Harm::Dropped);
-        return fate.leave_out(losses);
-    }
-    if profile.measured {
-        note_unsent(tool, &mut losses);
-    }
-    fate.losses = losses.0;
-    fate.given = Some(object! {
-        "name" => name,
-        "description" => description,
-        "inputSchema" => Value::Object(schema).to_json(),
-    });
 }
 
 fn note_unsent(tool: &Item, losses: &mut Losses) {
@@ -313,7 +347,12 @@ fn note_unsent(tool: &Item, losses: &mut Losses) {
     for member in ["title", "annotations", "outputSchema", "_meta"] {
         if tool.json.get(member).present().is_some() {
             let fix = "put what the model must know in the description";
-            losses.add(Harm::Unsent, "sends the model none of these", fix, member);
+            losses.add(
+                Harm::Unsent,
+                "keeps members of a tool from the model",
+                fix,
+                member,
+            );
         }
     }
 }

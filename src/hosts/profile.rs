@@ -196,6 +196,8 @@ pub struct Results {
     pub link: String,
     pub resource: String,
     pub blob: String,
+    /// For a blob that is an image, if that is treated otherwise.
+    pub image_blob: Option<String>,
     pub error: String,
     pub empty: String,
     /// The first that applies is made.
@@ -218,6 +220,7 @@ impl Default for Results {
             link: "{uri}".into(),
             resource: "{text}".into(),
             blob: "{uri}".into(),
+            image_blob: None,
             error: "{text}".into(),
             empty: String::new(),
             cuts: Vec::new(),

@@ -54,6 +54,16 @@ pub fn each(schema: &mut Schema, visit: &mut impl FnMut(&mut Schema, usize)) {
     descend(schema, 0, visit);
 }
 
+/// Visits what is within a schema before the schema itself, so that what a visit adds is left alone.
+pub fn each_from_within(schema: &mut Schema, visit: &mut impl FnMut(&mut Schema)) {
+    for (_, child) in children(schema) {
+        if let Value::Object(child) = child {
+            each_from_within(child, visit);
+        }
+    }
+    visit(schema);
+}
+
 /// The types that a schema names.
 pub fn types(schema: &Schema) -> Vec<&str> {
     match schema.get("type") {

@@ -79,6 +79,7 @@ pub enum Step {
 pub enum Otherwise {
     #[default]
     Drop,
+    DropAll,
     Refuse,
 }
 
@@ -103,6 +104,8 @@ pub(super) struct Draft<'a> {
     pub description: String,
     pub schema: Schema,
     pub losses: Losses,
+    /// The client gives up on the whole list over this tool.
+    pub spoils_list: bool,
 }
 
 impl Step {

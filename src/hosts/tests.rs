@@ -267,3 +267,67 @@ fn a_hundred_tools_with_one_fault_make_one_entry_for_all_the_clients_that_mind()
         ]
     );
 }
+
+fn answered(tool: Value, result: Value) -> Called {
+    let served = served(json!({"tools": [tool]}));
+    served.called(&served.tools[0], Ok(result.to_json()))
+}
+
+fn text_result(text: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text}]})
+}
+
+#[test]
+fn a_secret_is_masked_before_a_cut_can_split_it() {
+    let secret = "Zq8xLm3Rt7Vw2Yb6Nc9Kd4Hf";
+    let secrets = crate::traffic::Secrets::default();
+    secrets.add(secret);
+    let text = format!("{} {secret} {}", "a".repeat(1985), "b".repeat(60_000));
+    let called = answered(tool("t", json!({"type": "object"})), text_result(&text));
+    let claude = profile("claude-code");
+    assert!(Delivery::of(&claude, &called).text.contains("Zq8xLm3R"));
+    assert!(
+        !Delivery::masked(&claude, &called, &secrets)
+            .text
+            .contains("Zq8x")
+    );
+}
+
+#[test]
+fn a_structure_arrives_without_the_escapes_of_its_server() {
+    let mut called = answered(tool("t", json!({"type": "object"})), json!({}));
+    let result = br#"{"content":[],"structuredContent":{"a":"\u00e9"}}"#;
+    called.outcome = Ok(crate::json::Json::checked(result).to_buf());
+    assert_eq!(
+        Delivery::of(&profile("claude-code"), &called).text,
+        r#"{"a":"é"}"#
+    );
+}
+
+#[test]
+fn gemini_cli_takes_json_in_text_for_a_missing_structure() {
+    let mut promising = tool("t", json!({"type": "object"}));
+    promising["outputSchema"] = json!({"type": "object"});
+    for (text, is_error) in [("{}", false), ("done", true)] {
+        let called = answered(promising.clone(), text_result(text));
+        assert_eq!(
+            Delivery::of(&profile("gemini-cli"), &called).is_error,
+            is_error
+        );
+    }
+}
+
+#[test]
+fn one_tool_can_cost_all_the_others() {
+    let nested = |levels| {
+        (0..levels).fold(
+            json!({}),
+            |inner, _| json!({"type": "object", "properties": {"a": inner}}),
+        )
+    };
+    let with = |schema| json!([tool("good", json!({"type": "object"})), tool("odd", schema)]);
+    let named = json!({"type": "object", "properties": {"constructor": {"type": "string"}}});
+    assert_eq!(given("gemini-cli", with(named)).len(), 0);
+    assert_eq!(given("codex", with(nested(55))).len(), 2);
+    assert_eq!(given("codex", with(nested(70))).len(), 0);
+}

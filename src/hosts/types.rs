@@ -114,7 +114,7 @@ pub fn merge_tuples(root: &mut Schema, losses: &mut Losses) {
 }
 
 pub fn default_items(root: &mut Schema, items: &Value, in_unions: bool, losses: &mut Losses) {
-    schema::each(root, &mut |schema, _| {
+    schema::each_from_within(root, &mut |schema| {
         let types = schema::types(schema);
         let is_array = types == ["array"] || (in_unions && types.contains(&"array"));
         if !is_array || schema.contains_key("items") {

@@ -166,13 +166,17 @@ fn branches(root: &Schema, keyword: &str) -> Vec<Schema> {
     branches.filter_map(Value::as_object).cloned().collect()
 }
 
+/// A definition that several branches refer to is given once.
 fn resolved_branches(root: &Schema, keyword: &str) -> Vec<Schema> {
     let resolve = |branch: Schema| {
         let target =
             schema::definition_of(&branch).and_then(|place| schema::definition(root, &place));
         target.cloned().unwrap_or(branch)
     };
-    branches(root, keyword).into_iter().map(resolve).collect()
+    let mut branches = branches(root, keyword);
+    let mut seen = HashSet::new();
+    branches.retain(|branch| schema::definition_of(branch).is_none_or(|place| seen.insert(place)));
+    branches.into_iter().map(resolve).collect()
 }
 
 /// Each property of the branches, with its definition in each that has it.
@@ -193,7 +197,8 @@ fn required_by_all(branches: &[Schema]) -> Vec<String> {
     let mut lists = branches.iter().map(schema::required);
     let mut shared = lists.next().unwrap_or_default();
     for list in lists {
-        shared.retain(|name| list.contains(name));
+        let names: HashSet<String> = list.into_iter().collect();
+        shared.retain(|name| names.contains(name));
     }
     shared
 }

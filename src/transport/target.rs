@@ -23,6 +23,8 @@ pub struct Launch {
     pub clean_env: bool,
     /// Variables that are not inherited.
     pub withheld: Vec<OsString>,
+    /// Variables that its config entry asks for, where the client would withhold them.
+    pub wanted: Vec<String>,
     pub cwd: Option<PathBuf>,
 }
 

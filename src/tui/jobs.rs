@@ -71,15 +71,15 @@ impl Jobs {
             }
             Job::Forget(asker, kept) => Reply::For(asker, loaded(self.forget(kept))),
             Job::Review(asker, items, served, client) => {
-                let profiles = client
-                    .map_or_else(|| profiles::usual(&self.folders), |client| Ok(vec![client]));
-                Reply::For(
-                    asker,
-                    loaded(profiles.map(|profiles| review(&items, served, &profiles))),
-                )
+                let profiles = match client {
+                    Some(client) => vec![client],
+                    None => profiles::usual(&self.folders).0,
+                };
+                Reply::For(asker, review(&items, served, &profiles))
             }
             Job::LoadProfiles => {
-                profiles::usual(&self.folders).map_or_else(warning, Reply::Profiles)
+                let (profiles, problems) = profiles::usual(&self.folders);
+                Reply::Profiles(profiles, problems)
             }
             Job::Appraise(profile, served) => Reply::Appraised(Appraisal::of(&profile, served)),
             Job::Count(call, profile, called) => Reply::Counted(

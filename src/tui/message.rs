@@ -252,7 +252,8 @@ pub enum Reply {
     FileClosed(Result<(), String>),
     FileRead(FieldAt, String),
     History(ServerId, Result<Vec<PastCall>, FileError>),
-    Profiles(Vec<Arc<Profile>>),
+    /// With what is wrong with any others.
+    Profiles(Vec<Arc<Profile>>, Vec<crate::store::FileError>),
     Appraised(Appraisal),
     /// With the id of the client.
     Counted(CallId, String, usize),

@@ -60,10 +60,14 @@ impl App {
                 self.context.setup.keeps_history = false;
                 self.out.warn(format!("history is off: {error}"));
             }
-            Reply::Profiles(profiles) => self
-                .context
-                .viewpoint
-                .take_profiles(profiles, &mut self.out),
+            Reply::Profiles(profiles, problems) => {
+                self.context
+                    .viewpoint
+                    .take_profiles(profiles, &mut self.out);
+                for problem in problems {
+                    self.out.warn(problem.to_string());
+                }
+            }
             Reply::Appraised(appraisal) => self.context.viewpoint.take_appraisal(appraisal),
             Reply::Counted(call, client, tokens) => {
                 self.context.viewpoint.take_count(call, &client, tokens)

@@ -158,8 +158,10 @@ impl Viewpoint {
 /// The run as a client meets it, if it is a tool's and has been answered.
 pub fn called(run: &Run, server: &ServerState) -> Option<Called> {
     let tool = &run.sending.item;
+    if tool.kind != ListKind::Tools {
+        return None;
+    }
     let outcome = match &run.ended.as_ref()?.outcome {
-        _ if tool.kind != ListKind::Tools => return None,
         Ok(result) => Ok(result.clone()),
         Err(error) => Err(error.rpc()?.clone()),
     };

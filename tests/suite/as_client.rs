@@ -101,7 +101,7 @@ fn a_tool_that_the_model_never_gets_cannot_be_called_and_fails_a_check() {
 }
 
 #[test]
-fn gemini_cli_asks_for_no_second_page() {
+fn gemini_cli_loses_the_tools_of_a_second_page() {
     let home = Home::new();
     let page = |name: &str, cursor: Value| {
         let mut page = json!({"tools": [{"name": name, "inputSchema": {"type": "object"}}]});
@@ -121,13 +121,7 @@ fn gemini_cli_asks_for_no_second_page() {
         ),
         (1, &json!("dropped"))
     );
-    assert_eq!(
-        home.methods_seen()
-            .iter()
-            .filter(|seen| *seen == "tools/list")
-            .count(),
-        1
-    );
+    assert_eq!(report["losses"][0]["tools"], json!(["two"]));
     home.script("check", script)
         .prints("Gemini CLI: reads only the first page of tools\n    in   two");
 }
@@ -143,11 +137,11 @@ fn a_user_adds_a_profile_or_changes_one() {
     let write = |id: &str, toml: &str| home.write(&format!("{folder}/{id}.toml"), toml);
     write(
         "codex",
-        "based_on = 'codex'\nversion = '9'\nnames.prefix = 'own_'",
+        "based_on = 'codex'\nversion = '9'\ndate = 2027-02-01\nnames.prefix = 'own_'",
     );
     home.script("list tools --as codex", json!({}))
         .prints("own_echo")
-        .says("Codex 9 (measured");
+        .says("codex 9 (read");
     write(
         "mine",
         "date = '2027-02-01'\n[[steps]]\ndo = 'require'\nthat = 'description'",
@@ -157,6 +151,18 @@ fn a_user_adds_a_profile_or_changes_one() {
     write("mine", "date = '2027-02-01'\n[[steps]]\ndo = 'reqire'");
     home.script("list tools --as mine", json!({}))
         .fails(1, "mine.toml: unknown variant `reqire`");
+    home.script("check", json!({}))
+        .says("mine.toml")
+        .prints("Gemini CLI");
     home.script("list tools --as codx", json!({}))
         .fails(2, "did you mean codex?");
+}
+
+#[test]
+fn a_call_fails_where_the_whole_request_would_be_refused() {
+    let tool = json!({"name": "echo", "inputSchema": {"type": "object", "properties": {"a": {"type": "array"}}}});
+    let script = json!({"tools/list": [{"result": {"tools": [tool]}}]});
+    Home::new()
+        .script("call echo --as openai-api", script)
+        .fails(6, "refuses an array without items");
 }

@@ -285,9 +285,7 @@ fn results_that_differ_only_in_a_lone_surrogate_are_shown_to_differ() {
     let script = json!({"tools/call#1": answer("d83d"), "tools/call#2": answer("d83e")});
     let mut screen = scripted(&home, "", script);
     screen.press("\r\r").see("│ cut").press("\r").see("2 of 2");
-    screen.until("the second answer", |shown| {
-        shown.contains("B · 2 of 2")
-    });
+    screen.until("the second answer", |shown| shown.contains("B · 2 of 2"));
     screen.press(ESC).press("c").see("Compare with").press("\r");
     screen.see("From result 1").see(r"\ud83d").see(r"\ud83e");
 }

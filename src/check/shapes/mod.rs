@@ -20,8 +20,6 @@ use crate::json::{self, Json, Kind};
 use crate::protocol::Revision;
 use crate::protocol::content::decode_base64;
 
-const LEAVE_OUT: &str = "leave it out when it has no value";
-
 /// Judges the value at `path`.
 pub(super) fn judge(
     value: Json<'_>,
@@ -67,13 +65,17 @@ pub(super) fn fits(value: Json<'_>, kind: Type, revision: Revision) -> bool {
 pub struct Mistype {
     /// From the listed item that holds it, or else from the result.
     pub path: String,
-    found: String,
+    /// The value is not kept, since it could not be masked once it is cut.
+    found: Kind,
     pub is_optional_null: bool,
 }
 
 impl Mistype {
     pub fn found_at(&self) -> String {
-        format!("{} is {}", self.path, self.found)
+        match self.found {
+            Kind::Missing => format!("{} is missing", self.path),
+            found => format!("{} is {}", self.path, found.phrase()),
+        }
     }
 }
 
@@ -91,18 +93,17 @@ pub fn mistypes(method: &str, result: Json<'_>, revision: Revision) -> Vec<Misty
         .as_the_sdk_reads_it()
         .judge(result, of_result(method), &mut report);
     let mistype = |fault: Fault| {
+        let (found, is_optional) = fault.misplaced?;
         let path = fault.path.strip_prefix(".tools[0]").unwrap_or(&fault.path);
-        // The value is not quoted, since it could not be masked once it is cut.
-        let (found, _) = fault.found.split_once(" where ").unwrap_or_default();
-        Mistype {
+        Some(Mistype {
             path: path.trim_start_matches('.').to_owned(),
-            found: found.replace("nothing", "missing"),
-            is_optional_null: fault.fix.as_deref() == Some(LEAVE_OUT),
-        }
+            found,
+            is_optional_null: is_optional && found == Kind::Null,
+        })
     };
-    let mut mistypes: Vec<Mistype> = report.faults.into_iter().map(mistype).collect();
+    let mut mistypes: Vec<Mistype> = report.faults.into_iter().filter_map(mistype).collect();
     // It reads a result without content as one with none.
-    mistypes.retain(|mistype| mistype.found_at() != "content is missing");
+    mistypes.retain(|mistype| mistype.path != "content" || mistype.found != Kind::Missing);
     mistypes
 }
 
@@ -281,7 +282,7 @@ impl<'a> Place<'a> {
         };
         let fix = match (self.step, value.kind()) {
             (Step::Member(key), Kind::Missing) => format!("add {key}, as {due}"),
-            (_, Kind::Null) if self.is_optional => LEAVE_OUT.into(),
+            (_, Kind::Null) if self.is_optional => "leave it out when it has no value".into(),
             _ => format!("make it {due}"),
         };
         report.push(Fault {
@@ -289,6 +290,7 @@ impl<'a> Place<'a> {
             path: self.to_string(),
             found,
             fix: Some(fix),
+            misplaced: Some((value.kind(), self.is_optional)),
             ..Fault::default()
         });
     }

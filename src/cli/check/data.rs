@@ -27,7 +27,7 @@ impl Checked<'_> {
             "login" => self.survey.login.as_ref().map(login),
             "advice" => advice,
             "estimatedTokens" => Object::from_iter(costs.unwrap_or_default()),
-        "clients" => self.clients.as_ref().map(clients),
+            "clients" => self.clients.as_ref().map(clients),
         }
     }
 

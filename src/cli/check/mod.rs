@@ -43,7 +43,13 @@ pub(super) async fn run(checking: &Checking, printer: &Printer, session: &Sessio
         .profile;
     let profiles = match &chosen {
         Some(profile) => vec![profile.clone()],
-        None => profiles::usual(&folders)?,
+        None => {
+            let (profiles, problems) = profiles::usual(&folders);
+            for problem in problems {
+                crate::text::say(&problem.to_string());
+            }
+            profiles
+        }
     };
     let mut checked = match &checking.recording {
         Some(path) => of_recording(path, checking)?,

@@ -54,6 +54,7 @@ enum Era {
 pub(super) async fn connect(context: &Arc<Context>) -> Opened {
     let kind = context.target.transport();
     let may_be_sse = kind == TransportKind::Http
+        && context.options.imitated().is_none()
         && context
             .target
             .remote()

@@ -14,7 +14,7 @@ use crate::tui::widgets::{plain, quiet, span};
 const MAX_COMPARED: usize = 1 << 20;
 
 pub(super) fn delivered(client: &Profile, called: &Called, secrets: &Secrets) -> Source {
-    let delivery = Delivery::of(client, called);
+    let delivery = Delivery::masked(client, called, secrets);
     let sent = match &called.outcome {
         Ok(result) => result,
         Err(error) => &error.0,
@@ -23,16 +23,18 @@ pub(super) fn delivered(client: &Profile, called: &Called, secrets: &Secrets) ->
         Source::rule(&format!("as {}", client.label())),
         losses(&delivery.losses, secrets),
     ];
-    if !delivery.losses.is_empty() && sent.bytes().len() < MAX_COMPARED {
-        let given =
-            object! { "content" => [object! { "type" => "text", "text" => delivery.text }] };
-        parts.push(Source::Difference(sent.clone(), given));
-        parts.push(Source::rule("the model gets"));
-    }
     parts.push(match delivery.text.as_str() {
-        "" => Source::remark("nothing"),
-        _ => Source::Exact(delivery.text.into()),
+        "" => Source::remark("the model gets nothing"),
+        _ => Source::Exact(delivery.text.clone().into()),
     });
+    if !delivery.losses.is_empty() && sent.bytes().len() < MAX_COMPARED {
+        let block = object! { "type" => "text", "text" => delivery.text };
+        parts.push(Source::rule("from what was sent to what the model gets"));
+        parts.push(Source::Difference(
+            sent.clone(),
+            object! { "content" => [block] },
+        ));
+    }
     Source::Stack(parts)
 }
 
