@@ -15,6 +15,11 @@ def write_json(rig: Rig, name: str, value: object) -> str:
     return name
 
 
+def contract(count: int, kind: str) -> object:
+    schema = {"type": "object", "properties": {"text": {"type": "string"}, "size": {"type": kind}}}
+    return {"tools": [{"name": f"tool_{index}", "inputSchema": schema} for index in range(count)]}
+
+
 def commands(rig: Rig) -> Iterator[Figure]:
     def timed(label: str, *arguments: str, expected: str) -> Figure:
         return Figure(f"`{arguments[0]}`, {label}", rig.time_command(*arguments, expected=expected))
@@ -23,9 +28,14 @@ def commands(rig: Rig) -> Iterator[Figure]:
         target = stdio(tools="", filler=count)
         yield timed(f"{count:,} tools", "list", "tools", *target, expected=f"tool_{count - 1:05}")
         yield timed(f"{count:,} tools", "check", "--json", *target, expected="{")
+        yield timed(f"{count:,} tools, `--as codex`", "list", "tools", "--as", "codex", *target, expected="tool_")
+        yield timed(f"{count:,} tools", "describe", *target, expected=f"tool_{count - 1:05}")
+        old, new = (write_json(rig, f"{kind}.json", contract(count, kind)) for kind in ("integer", "number"))
+        yield timed(f"{count:,} tools, all changed", "diff", old, new, expected=f"{count} safe")
     for label, size in SIZES.items():
         target = stdio(tools="big", bytes=size)
         yield timed(label, "call", "big", *target, expected="big-begins")
+        yield timed(f"{label}, `--as codex`", "call", "big", "--as", "codex", *target, expected="big-begins")
         yield timed(label, "prompt", "essay", *target, expected="lazy dog")
         yield timed(label, "read", "bench://book", *target, expected="lazy dog")
         yield timed(label, "send", "tools/call", '{"name":"big"}', *target, expected="big-begins")

@@ -10,6 +10,7 @@ mod auth;
 mod check;
 mod client;
 mod config;
+mod contract;
 mod form;
 mod hosts;
 mod jq;

@@ -156,10 +156,26 @@ pub enum Command {
     },
     /// Run saved calls against their expectations
     Test {
-        file: PathBuf,
-        /// Also write the results as JUnit XML
-        #[arg(long, value_name = "FILE")]
-        junit: Option<PathBuf>,
+        #[command(flatten)]
+        testing: Testing,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        session: Session,
+    },
+    /// Write a server's reference in Markdown or, with --json, its contract
+    Describe {
+        /// Only this tool, prompt or resource
+        name: Option<String>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        session: Session,
+    },
+    /// Say what has changed since a contract, and which changes break a caller
+    Diff {
+        #[command(flatten)]
+        comparing: Comparing,
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
@@ -222,6 +238,34 @@ pub enum Command {
     /// Run jq filters for another mcp-tui process
     #[command(hide = true)]
     Jq,
+}
+
+#[derive(Debug, Args)]
+pub struct Testing {
+    pub file: PathBuf,
+    /// Run only this call, after those whose values it needs
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    /// Accept each result as its call's snapshot
+    #[arg(long)]
+    pub update: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Comparing {
+    /// What describe --json or list --json has printed
+    pub old: PathBuf,
+    /// The same for the new release, in place of a server
+    pub new: Option<PathBuf>,
+    /// Print Markdown, for a pull request
+    #[arg(long, conflicts_with_all = ["json", "jq", "csv"])]
+    pub markdown: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]

@@ -3,6 +3,8 @@
 mod as_client;
 mod check;
 mod csv;
+mod describe;
+mod diff;
 mod driver;
 mod inspect;
 mod junit;
@@ -93,11 +95,20 @@ async fn dispatch(command: Command) -> Done {
             session,
         } => check::run(&checking, &Printer::new(output)?, &session).await,
         Command::Test {
-            file,
-            junit,
+            testing,
             output,
             session,
-        } => test::run(&file, junit, &Printer::new(output)?, &session).await,
+        } => test::run(&testing, &Printer::new(output)?, &session).await,
+        Command::Describe {
+            name,
+            output,
+            session,
+        } => describe::run(name.as_deref(), &Printer::new(output)?, &session).await,
+        Command::Diff {
+            comparing,
+            output,
+            session,
+        } => diff::run(&comparing, &Printer::new(output)?, &session).await,
         Command::Login {
             address,
             mut session,

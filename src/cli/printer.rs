@@ -92,6 +92,14 @@ impl Printer {
         self.filtered(json, &print).await
     }
 
+    /// The same for JSON that is to be committed, and so compared by its lines.
+    pub async fn indented_json(&self, json: Json<'_>) -> Done {
+        if self.is_terminal || self.csv || self.filter.is_some() {
+            return self.json(json).await;
+        }
+        self.line(crate::json::pretty(json).as_bytes())
+    }
+
     /// The list in a result's data, or in what a filter makes of the result.
     async fn csv(&self, json: Json<'_>) -> Done {
         let outputs = RefCell::new(Vec::new());

@@ -1,49 +1,37 @@
 //! `test`: saved calls against their expectations.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 use super::driver::Driver;
 use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
-use crate::args::{Choice, Exit, Failure, Session};
-use crate::client::Call;
+use crate::args::{Choice, Exit, Failure, Session, Testing};
 use crate::config::Server;
-use crate::jq::Worker;
-use crate::json::{JsonBuf, object};
-use crate::protocol::{Item, ListKind, ServerInfo};
+use crate::json::{Json, JsonBuf, object};
+use crate::protocol::{ListKind, ServerInfo};
 use crate::store::saved_calls::{self, SavedCall, SavedCalls};
 use crate::store::{FileError, Folders};
 use crate::text;
 use crate::traffic::Secrets;
 use crate::transport::Target;
-use crate::workbench::expectation::differences;
+use crate::workbench::flow::{self, Answered, Flow, Hindrance, Judge};
 
-pub(super) async fn run(
-    path: &Path,
-    junit: Option<PathBuf>,
-    printer: &Printer,
-    session: &Session,
-) -> Done {
-    let saved = saved_calls::load(path)?;
-    if saved.calls.is_empty() {
-        let problem = if path.exists() {
-            "it has no calls"
-        } else {
-            "there is no such file"
-        };
-        return Err(FileError::reading(path, problem).into());
-    }
+pub(super) async fn run(testing: &Testing, printer: &Printer, session: &Session) -> Done {
+    let saved = saved_calls::load(&testing.file)?;
+    let calls = chosen(&saved.calls, testing)?;
+    let driver = driver_for(&saved, &testing.file, session)?;
+    let secrets = driver.secrets.clone();
+    let mut judge = Judge::new(&testing.file, testing.update, &secrets);
     let mut cases = Vec::new();
-    let mut jq = Worker::default();
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         // With the tools listed, the checker can hold their results to their schemas.
         if info.offers(ListKind::Tools) {
             let _ = driver.list(ListKind::Tools).await?;
         }
-        for call in &saved.calls {
-            let case = run_one(driver, call, &mut jq).await?;
+        let mut flow = Flow::default();
+        for call in &calls {
+            let case = run_one(driver, call, &mut flow, &mut judge).await?;
             if !printer.wants_json() {
                 ignoring_closed_pipe(printer.prose(&verdict(&case)))?;
             }
@@ -51,30 +39,78 @@ pub(super) async fn run(
         }
         Ok(())
     };
-    let driver = driver_for(&saved, path, session)?;
-    let secrets = driver.secrets.clone();
     let ended = driver.run(work).await;
     let mut cause = ended.as_ref().err().map(|failure| failure.message.clone());
-    for call in &saved.calls[cases.len()..] {
+    for call in &calls[cases.len()..] {
         let remarks = vec![cause.take().unwrap_or("not run".into())];
-        cases.push(Case {
-            name: call.name.clone(),
-            elapsed: Duration::ZERO,
-            ending: Ending::Failed,
-            remarks,
-        });
+        cases.push(Case::new(&call.name, Ending::Failed, remarks));
     }
-    if let Some(path) = junit {
-        junit::write(&path, "mcp-tui test", &cases, &secrets)?;
+    if let Some(written) = judge.finish(&Folders::of_user()?)? {
+        text::say(&written);
+    }
+    if let Some(path) = &testing.junit {
+        junit::write(path, "mcp-tui test", &cases, &secrets)?;
     }
     if printer.wants_json() || ended.is_ok() {
         ignoring_closed_pipe(print_summary(&cases, printer).await)?;
     }
     ended?;
-    if cases.iter().any(|case| case.ending == Ending::Failed) {
+    if cases.iter().any(|case| case.ending != Ending::Passed) {
         return Err(Exit::Unmet.with(""));
     }
     Ok(())
+}
+
+fn chosen(calls: &[SavedCall], testing: &Testing) -> Result<Vec<SavedCall>, Failure> {
+    if calls.is_empty() {
+        let problem = if testing.file.exists() {
+            "it has no calls"
+        } else {
+            "there is no such file"
+        };
+        return Err(FileError::reading(&testing.file, problem).into());
+    }
+    let names = calls.iter().map(|call| call.name.as_str());
+    if let Some(unknown) = testing
+        .only
+        .iter()
+        .find(|name| !names.clone().any(|known| known == *name))
+    {
+        let suggestion = text::suggestion(unknown, names);
+        return Err(Exit::Usage.with(format!("no saved call is named {unknown}{suggestion}")));
+    }
+    Ok(flow::with_needs(calls, |call| {
+        testing.only.is_empty() || testing.only.contains(&call.name)
+    }))
+}
+
+async fn run_one(
+    driver: &mut Driver,
+    saved: &SavedCall,
+    flow: &mut Flow,
+    judge: &mut Judge,
+) -> Result<Case, Failure> {
+    let ready = match flow.begin(saved, &driver.secrets) {
+        Ok(ready) => ready,
+        Err(Hindrance::Skipped(reason)) => {
+            return Ok(Case::new(&saved.name, Ending::Skipped, vec![reason]));
+        }
+        Err(Hindrance::Failed(problem)) => {
+            return Ok(Case::new(&saved.name, Ending::Failed, vec![problem]));
+        }
+    };
+    let (outcome, elapsed) = driver.call(ready.call).await?;
+    let judgment = judge.judge(saved, &Answered { outcome, elapsed }).await;
+    flow.keep(&judgment);
+    let ending = if judgment.differences.is_empty() {
+        Ending::Passed
+    } else {
+        Ending::Failed
+    };
+    Ok(Case {
+        elapsed,
+        ..Case::new(&saved.name, ending, judgment.differences)
+    })
 }
 
 async fn print_summary(cases: &[Case], printer: &Printer) -> Done {
@@ -82,25 +118,27 @@ async fn print_summary(cases: &[Case], printer: &Printer) -> Done {
         let calls: Vec<JsonBuf> = cases.iter().map(verdict_json).collect();
         return printer.json(object! { "calls" => calls }.view()).await;
     }
-    let failed = cases
-        .iter()
-        .filter(|case| case.ending == Ending::Failed)
-        .count();
-    printer.prose(&format!("{} passed, {failed} failed", cases.len() - failed))
+    let count = |ending| cases.iter().filter(|case| case.ending == ending).count();
+    let mut summary = format!(
+        "{} passed, {} failed",
+        count(Ending::Passed),
+        count(Ending::Failed)
+    );
+    if count(Ending::Skipped) > 0 {
+        summary += &format!(", {} skipped", count(Ending::Skipped));
+    }
+    printer.prose(&summary)
 }
 
 fn verdict(case: &Case) -> String {
-    let mark = if case.ending == Ending::Failed {
-        "✗"
-    } else {
-        "✓"
-    };
-    let mut lines = vec![format!(
-        "{mark} {} ({})",
-        case.name,
-        text::duration(case.elapsed)
-    )];
-    lines.extend(case.remarks.iter().map(|remark| format!("    {remark}")));
+    let elapsed = text::duration(case.elapsed);
+    let mut lines = vec![match case.ending {
+        Ending::Passed => format!("✓ {} ({elapsed})", case.name),
+        Ending::Failed => format!("✗ {} ({elapsed})", case.name),
+        Ending::Skipped => format!("- {} (skipped)", case.name),
+    }];
+    let remarks = case.remarks.iter().flat_map(|remark| remark.lines());
+    lines.extend(remarks.map(|line| format!("    {line}")));
     lines.join("\n")
 }
 
@@ -108,6 +146,7 @@ fn verdict_json(case: &Case) -> JsonBuf {
     object! {
         "name" => case.name,
         "passed" => case.ending == Ending::Passed,
+        "skipped" => case.ending == Ending::Skipped,
         "ms" => case.elapsed.as_millis() as u64,
         "differences" => case.remarks,
     }
@@ -115,20 +154,28 @@ fn verdict_json(case: &Case) -> JsonBuf {
 
 /// The server on the command line, else the one that the file names.
 fn driver_for(saved: &SavedCalls, path: &Path, session: &Session) -> Result<Driver, Failure> {
-    let is_open = matches!(
-        session
-            .target
-            .choose(&session.words, &Folders::of_user()?)?,
-        Choice::Open(None)
-    );
-    let mut target = match Target::from_facts(saved.server.view()) {
-        Some(target) if is_open => target,
+    let choice = session
+        .target
+        .choose(&session.words, &Folders::of_user()?)?;
+    let mut target = match (choice, Target::from_facts(saved.server.view())) {
+        (Choice::Open(None), Some(target)) => target,
         _ => return Driver::new(session),
     };
-    if let Target::Command(launch) = &mut target {
-        launch.cwd = Some(
-            std::path::absolute(path)?.with_file_name(launch.cwd.clone().unwrap_or(".".into())),
-        );
+    let secrets = Secrets::of_environment();
+    let settings = |key: &str| -> Result<Vec<(String, String)>, FileError> {
+        let resolved = saved_calls::resolve(saved.server.get(key), None, &secrets)
+            .map_err(|problem| FileError::reading(path, format!("server: {key}: {problem}")))?;
+        let as_text =
+            |(name, value): (Json<'_>, Json<'_>)| (name.text().into(), value.text().into());
+        Ok(resolved.view().members().map(as_text).collect())
+    };
+    match &mut target {
+        Target::Command(launch) => {
+            let folder = launch.cwd.clone().unwrap_or(".".into());
+            launch.cwd = Some(std::path::absolute(path)?.with_file_name(folder));
+            launch.env = settings("env")?;
+        }
+        Target::Remote(remote) => remote.headers = settings("headers")?,
     }
     text::say(&format!(
         "testing {}, as {} says",
@@ -138,38 +185,6 @@ fn driver_for(saved: &SavedCalls, path: &Path, session: &Session) -> Result<Driv
     Driver::for_server(
         session.target.adjust(Server::unnamed(target))?,
         session,
-        Secrets::of_environment(),
+        secrets,
     )
-}
-
-async fn run_one(driver: &mut Driver, saved: &SavedCall, jq: &mut Worker) -> Result<Case, Failure> {
-    let (remarks, elapsed) = match saved.resolved_arguments(&driver.secrets) {
-        Err(problem) => (vec![problem], Default::default()),
-        Ok(arguments) => {
-            let (outcome, elapsed) = driver
-                .call(Call::of_item(
-                    &Item::unlisted(saved.kind, &saved.id),
-                    arguments.view(),
-                ))
-                .await?;
-            (
-                differences(&saved.expect, &outcome, elapsed, jq).await,
-                elapsed,
-            )
-        }
-    };
-    let remarks: Vec<String> = remarks
-        .iter()
-        .map(|remark| text::clip(&driver.secrets.mask_text(remark), 600))
-        .collect();
-    Ok(Case {
-        name: saved.name.clone(),
-        elapsed,
-        ending: if remarks.is_empty() {
-            Ending::Passed
-        } else {
-            Ending::Failed
-        },
-        remarks,
-    })
 }

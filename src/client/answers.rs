@@ -108,6 +108,12 @@ pub(super) async fn answer(
         return Ok(object! { "roots" => *context.roots.lock() });
     }
     let kind = offered_kind(context, method, &params)?;
+    let prepared = || context.prepared.lock().get_mut(&call?)?.pop_front();
+    if kind != QuestionKind::Sampling
+        && let Some(answer) = prepared()
+    {
+        return Ok(answer);
+    }
     if needs_person(context, method) {
         let (question, replied) = Question::new(kind, params, call);
         context.emit(Event::Question(question));

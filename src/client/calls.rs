@@ -31,12 +31,19 @@ impl Session {
         if call.method != method::COMPLETE {
             self.context.running.lock().insert(id);
         }
+        if !call.answers.is_empty() {
+            self.context
+                .prepared
+                .lock()
+                .insert(id, call.answers.clone().into());
+        }
         let outcome = tokio::select! {
             biased;
             outcome = self.call(id, &call) => outcome,
             fault = self.peer.lost() => Err(fault.into()),
             _ = cancelled => Err(CallError::Cancelled),
         };
+        self.context.prepared.lock().remove(&id);
         let was_running = self.context.running.lock().remove(&id);
         if was_running && outcome == Err(CallError::Cancelled) {
             self.peer.dismiss_requests_of(id);
@@ -138,7 +145,13 @@ impl Session {
             let needs_person = requests.members().any(|(_, request)| {
                 answers::needs_person(&self.context, &request.get("method").text())
             });
-            if needs_person {
+            let has_answers = self
+                .context
+                .prepared
+                .lock()
+                .get(&id)
+                .is_some_and(|left| !left.is_empty());
+            if needs_person || (has_answers && requests.mentions(method::ELICIT)) {
                 unattended = 0;
                 backoff.reset();
             } else {

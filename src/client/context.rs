@@ -1,6 +1,6 @@
 //! What lasts for as long as a connection does, across restarts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use super::peer::Peer;
 use super::{CallId, Event, Events, Options, Root};
 use crate::auth::OAuth;
 use crate::config;
+use crate::json::JsonBuf;
 use crate::protocol::LogLevel;
 use crate::traffic::{ConnectionId, Entry, Happening};
 use crate::transport::{
@@ -27,6 +28,8 @@ pub(super) struct Context {
     pub log_level: Mutex<LogLevel>,
     /// The calls under way that a server might ask about, oldest first.
     pub running: Mutex<BTreeSet<CallId>>,
+    /// The answers that those calls have brought, and that are not used yet.
+    pub prepared: Mutex<HashMap<CallId, VecDeque<JsonBuf>>>,
     /// The resources that the user wants to hear of.
     pub subscribed: Mutex<Vec<String>>,
     /// Only a remote server has it.
@@ -53,6 +56,7 @@ impl Context {
             roots: Mutex::new(options.roots.clone()),
             log_level: Mutex::new(options.log_level),
             running: Mutex::default(),
+            prepared: Mutex::default(),
             subscribed: Mutex::default(),
             oauth,
             open_link: Box::new(move |kind, sink| {

@@ -27,6 +27,8 @@ pub struct Call {
     pub params: JsonBuf,
     /// Run a 2025-11-25 tool as a task even if it only allows that.
     pub as_task: bool,
+    /// What its elicitations are answered with, in order, before anyone is asked.
+    pub answers: Vec<JsonBuf>,
 }
 
 impl Call {
@@ -35,6 +37,7 @@ impl Call {
             method: method.to_owned(),
             params,
             as_task: false,
+            answers: Vec::new(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Making up a value that fits a schema.
 
 use super::members::Property;
+use super::schema::Schema;
 use super::{Spec, Widget, pattern};
 use crate::json::{self, Encode, Json, JsonBuf, Object};
 
@@ -29,6 +30,23 @@ pub(super) fn attempts(spec: &Spec) -> impl Iterator<Item = JsonBuf> {
     whole
         .chain(single)
         .map(|mut maker| maker.make(spec, "value", 0, 0))
+}
+
+/// The `nth` of several values, the plainest first, for a schema whose references lead into
+/// `document`.
+pub fn example_within(document: &JsonBuf, schema: &JsonBuf, nth: usize) -> JsonBuf {
+    const KEY: &str = "x-example-of";
+    let whole = Object::copy(document.view(), &[KEY])
+        .with(KEY, schema)
+        .to_json();
+    let spec = Spec::new(Schema::root(&whole).of([whole.get(KEY)]));
+    let mut maker = Maker {
+        variant: nth / 2,
+        optional_depth: nth % 2,
+        trusting: nth >= 2,
+        ..Maker::default()
+    };
+    maker.make(&spec, "value", 0, 0)
 }
 
 #[derive(Default)]

@@ -15,6 +15,9 @@ pub struct Parameter {
     pub depth: usize,
     pub name: String,
     pub is_required: bool,
+    /// It stands for one branch of a union, and is no member.
+    pub is_variant: bool,
+    pub default: Option<String>,
     pub kind: String,
     /// Its choices, its bounds and its default.
     pub facts: Vec<String>,
@@ -40,15 +43,17 @@ impl Lister {
         let kind = hints.next().unwrap_or_default();
         let mut facts = Vec::from_iter(choices_of(spec));
         facts.extend(hints);
-        facts.extend(
-            spec.keyword("default")
-                .present()
-                .map(|it| format!("default {}", it.text())),
-        );
+        let default = spec
+            .keyword("default")
+            .present()
+            .map(|it| it.text().into_owned());
+        facts.extend(default.iter().map(|default| format!("default {default}")));
         self.listed.push(Parameter {
             depth,
             name: name.to_owned(),
             is_required,
+            is_variant: false,
+            default,
             kind,
             facts,
             description: spec.description(),
@@ -75,12 +80,14 @@ impl Lister {
             } if has_parts(item) => self.add_inner(item, depth),
             Widget::Union(variants) => {
                 for variant in variants.iter().filter(|variant| has_parts(&variant.spec)) {
+                    let place = self.listed.len();
                     self.add(
                         &format!("as {}", variant.label),
                         false,
                         &variant.spec,
                         depth,
                     );
+                    self.listed[place].is_variant = true;
                 }
             }
             _ => {}

@@ -10,7 +10,7 @@ mod theme;
 
 pub use description::description;
 pub use markdown::{markdown, may_be_markdown, prose};
-pub use styled::{ansi, difference, source};
+pub use styled::{ansi, difference, marked_line, source};
 pub use tables::tables;
 pub use theme::{Theme, theme};
 

@@ -1,13 +1,10 @@
 //! Styled lines from text. No control character of the text survives into them.
 
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
 use ansi_to_tui::IntoText;
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
-use similar::algorithms::{Capture, Compact, Replace, myers};
-use similar::{ChangeTag, DiffOp, group_diff_ops};
 use syntect::easy::ScopeRegionIterator;
 use syntect::parsing::{ParseState, ScopeStack, SyntaxSet};
 
@@ -115,37 +112,22 @@ fn scope_style(scope: &str) -> Option<Style> {
     }
 }
 
-/// The lines that differ, each marked `-` or `+`, with a few lines around them.
+/// The lines that differ, in colour.
 pub fn difference(before: &str, after: &str) -> Vec<Line<'static>> {
-    let [before, after] = [before, after].map(|text| {
-        let lines = text.split('\n');
-        Vec::from_iter(lines.map(|line| line.strip_suffix('\r').unwrap_or(line)))
-    });
-    let mut lines = Vec::new();
-    for (index, group) in group_diff_ops(edits(&before, &after), 3).iter().enumerate() {
-        if index > 0 {
-            lines.push(Line::styled("  ⋮", theme().quiet));
-        }
-        for change in group.iter().flat_map(|op| op.iter_changes(&before, &after)) {
-            let style = match change.tag() {
-                ChangeTag::Delete => theme().bad,
-                ChangeTag::Insert => theme().good,
-                ChangeTag::Equal => Style::new(),
-            };
-            let marked = format!("{} {}", change.tag(), inert(change.value()));
-            lines.push(Line::from(Span::styled(marked, style)));
-        }
-    }
-    lines
+    let lines = crate::text::difference(before, after);
+    lines.iter().map(|line| marked_line(line)).collect()
 }
 
-/// It names the algorithm, since the library's usual way would have us compile them all.
-fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
-    let deadline = Instant::now() + Duration::from_secs(1);
-    let mut edits = Compact::new(Replace::new(Capture::new()), before, after);
-    let (old, new) = (0..before.len(), 0..after.len());
-    let Ok(()) = myers::diff_deadline(&mut edits, before, old, after, new, Some(deadline));
-    edits.into_inner().into_inner().into_ops()
+/// A line of a difference, in the colour of its mark.
+pub fn marked_line(line: &str) -> Line<'static> {
+    let (mark, rest) = line.split_at_checked(2).unwrap_or(("", line));
+    let style = match mark {
+        "- " => theme().bad,
+        "+ " => theme().good,
+        _ if line == crate::text::SKIPPED_LINES => theme().quiet,
+        _ => Style::new(),
+    };
+    Line::from(Span::styled(format!("{mark}{}", inert(rest)), style))
 }
 
 #[cfg(test)]

@@ -150,11 +150,21 @@ fn masked_facts(facts: Json<'_>) -> JsonBuf {
 
 /// A JSON file of format version 1, or a missing value if there is no such file.
 fn read_versioned(path: &Path) -> Result<JsonBuf, FileError> {
+    read_up_to_version(path, 1)
+}
+
+fn read_up_to_version(path: &Path, newest: i64) -> Result<JsonBuf, FileError> {
     let Some(text) = read_optional(path)? else {
         return Ok(JsonBuf::default());
     };
     let json = JsonBuf::parse(text).map_err(|error| FileError::reading(path, error))?;
-    check_version(path, &json)?;
+    if !json
+        .get("version")
+        .as_i64()
+        .is_some_and(|version| (1..=newest).contains(&version))
+    {
+        check_version(path, &json)?;
+    }
     Ok(json)
 }
 

@@ -261,14 +261,9 @@ fn store(folders: &Folders, server: &Server, arguments: Json<'_>, secrets: &Secr
     assert_eq!(history.load().unwrap().len(), 1);
     let facts = server.target.facts().to_json();
     recent::add(folders, facts.clone()).unwrap();
-    let saved = SavedCall {
-        name: "saved".into(),
-        kind: ListKind::Tools,
-        id: "t".into(),
-        arguments: saved_calls::name_secrets("t", arguments, secrets),
-        expect: Default::default(),
-    };
-    saved_calls::save(folders, &folders.state.join("calls.json"), &saved, facts).unwrap();
+    let named = saved_calls::name_secrets("t", arguments, secrets);
+    let edit = saved_calls::Edit::Put(SavedCall::new("saved", ListKind::Tools, "t", named));
+    saved_calls::edit(folders, &folders.state.join("calls.json"), edit, facts).unwrap();
 }
 
 /// The text of all that a session writes and copies.

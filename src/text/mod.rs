@@ -1,6 +1,7 @@
 //! Text that is safe to show, whoever wrote it.
 
 mod boxes;
+mod difference;
 mod places;
 mod secret_names;
 mod units;
@@ -9,6 +10,7 @@ mod visible;
 use std::io;
 use std::path::Path;
 
+pub use self::difference::{SKIPPED_LINES, difference};
 pub use boxes::Boxes;
 pub use places::FileLine;
 pub use secret_names::{

@@ -15,14 +15,17 @@ use crate::check::advice;
 use crate::config::{Found, Server, own_servers, profiles};
 use crate::hosts::{Comparison, Delivery, Profile, Served};
 use crate::json::Encode;
+use crate::json::JsonBuf;
 use crate::protocol::content::encode_base64;
 use crate::protocol::{Item, MAX_MESSAGE};
 use crate::store::history::{History, PastCall};
+use crate::store::saved_calls::{Edit, SavedCall};
 use crate::store::{
     FileError, Folders, layout, open_recording, recent, saved_calls, write_entries,
 };
 use crate::text;
 use crate::traffic::{MASK, Secrets, has_mask};
+use crate::workbench::flow::{self, Answered};
 
 /// In base64, and inside a request, a file must still fit a message.
 const MAX_FIELD_FILE: usize = MAX_MESSAGE / 2;
@@ -56,8 +59,26 @@ impl Jobs {
                 )
             }
             Job::SaveCall(call, facts) => {
-                let saved = saved_calls::save(&self.folders, &self.calls_file, &call, facts);
+                let saved = self.edit_calls(Edit::Put(call), facts).map(drop);
                 tell(saved, format!("saved to {}", text::path(&self.calls_file)))
+            }
+            Job::SaveFlow(made, facts) => {
+                let calls = flow::from_calls(&made, &self.secrets);
+                let captures = calls.iter().map(|call| call.capture.len()).sum();
+                let [count, captures] = [(calls.len(), "call"), (captures, "captured value")]
+                    .map(|(number, noun)| text::count(number, noun));
+                let saved = self.edit_calls(Edit::Append(calls), facts).map(drop);
+                tell(
+                    saved,
+                    format!(
+                        "saved {count} with {captures} to {}",
+                        text::path(&self.calls_file)
+                    ),
+                )
+            }
+            Job::EditSavedCalls(asker, edit) => {
+                let calls = self.edit_calls(edit, JsonBuf::default());
+                Reply::For(asker, loaded(calls.map(Loaded::SavedCalls)))
             }
             Job::FindServers(asker) => Reply::For(asker, self.find_servers()),
             Job::SaveServer {
@@ -155,6 +176,21 @@ impl Jobs {
             Kept::Recent(facts) => recent::forget(&self.folders, facts)?,
         }
         Ok(Loaded::Forgotten(kept))
+    }
+
+    fn edit_calls(&self, edit: Edit, server: JsonBuf) -> Result<Vec<SavedCall>, FileError> {
+        saved_calls::edit(&self.folders, &self.calls_file, edit, server)
+    }
+
+    /// Tries a call on a result. That becomes its snapshot, if it is to have one.
+    pub async fn try_call(self, call: SavedCall, answered: Answered) -> Loaded {
+        let mut judge = flow::Judge::new(&self.calls_file, true, &self.secrets);
+        let trial = judge.try_out(call, &answered).await;
+        loaded(
+            judge
+                .finish(&self.folders)
+                .map(|_| Loaded::Tried(trial.into())),
+        )
     }
 
     /// Writes a file, or asks first if it exists and is not to be replaced.

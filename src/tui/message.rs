@@ -16,14 +16,15 @@ use crate::config::{Definition, Found, Server};
 use crate::form::{Edit, Path};
 use crate::hosts::{Called, Comparison, Profile, Served};
 use crate::json::{Arrangement, JsonBuf, Table};
-use crate::protocol::{Item, ListKind};
+use crate::protocol::{Item, ItemKey, ListKind};
 use crate::store::FileError;
 use crate::store::history::PastCall;
 use crate::store::layout::Layout;
-use crate::store::saved_calls::SavedCall;
+use crate::store::saved_calls::{self, SavedCall};
 use crate::text::FileLine;
 use crate::traffic::{Entry, Seq};
 use crate::transport::Target;
+use crate::workbench::flow::{Answered, Made, Plan, Trial};
 use crate::workbench::{Instruction, ItemRef, QuestionId, Report, Sending, ServerId};
 
 /// An overlay's identity, for as long as it is open or waiting.
@@ -139,10 +140,14 @@ pub enum Work {
     ConnectAndEdit(Server, Item, JsonBuf),
     /// Goes to the form of the item with this id, with these arguments in it.
     Edit(ServerId, ListKind, String, JsonBuf),
+    /// Selects the item with this id, listed or not.
+    Select(ServerId, ListKind, String),
     Send(Sending),
-    /// Sends a call of a destructive tool that the user has agreed to.
-    SendConfirmed(Sending),
-    RunSaved(ServerId, SavedCall),
+    RunSaved(ServerId, Plan),
+    /// None unpins them.
+    PinSaved(ServerId, Option<Plan>),
+    /// Does this work, now that the user has agreed to call these destructive tools.
+    Agreed(ServerId, Vec<ItemKey>, Box<Work>),
     /// Sends a request that belongs to no item.
     Ask(ServerId, Call),
     Command(ServerId, Command),
@@ -171,6 +176,8 @@ pub enum Effect {
         input: Bytes,
     },
     StopFilter,
+    /// Holds a result to the call that is about to be saved, and keeps it as any snapshot.
+    Try(OverlayId, Box<SavedCall>, Answered),
     /// Has the user edit a form's text in their editor.
     Edit(FormAt, String),
     /// Opens a source file in their editor.
@@ -191,6 +198,8 @@ pub enum Job {
     LoadSavedCalls(OverlayId),
     /// With the server's facts, for a file that names none yet.
     SaveCall(SavedCall, JsonBuf),
+    SaveFlow(Vec<Made>, JsonBuf),
+    EditSavedCalls(OverlayId, saved_calls::Edit),
     FindServers(OverlayId),
     SaveServer {
         asker: OverlayId,
@@ -253,7 +262,7 @@ pub enum Reply {
     FileRead(FieldAt, String),
     History(ServerId, Result<Vec<PastCall>, FileError>),
     /// With what is wrong with any others.
-    Profiles(Vec<Arc<Profile>>, Vec<crate::store::FileError>),
+    Profiles(Vec<Arc<Profile>>, Vec<FileError>),
     Appraised(Appraisal),
     /// With the id of the client.
     Counted(CallId, String, usize),
@@ -264,6 +273,7 @@ pub enum Reply {
 #[derive(Debug)]
 pub enum Loaded {
     SavedCalls(Vec<SavedCall>),
+    Tried(Box<Trial>),
     /// Those of the config files, and the facts of the recent targets.
     Servers(Found, Vec<JsonBuf>),
     ServerSaved,

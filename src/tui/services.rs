@@ -138,6 +138,10 @@ impl Services for Outside {
                 self.filtering = Some((viewer, ticket, run));
             }
             Effect::StopFilter => self.stop_filter(),
+            Effect::Try(asker, call, answered) => {
+                let trial = self.jobs.clone().try_call(*call, answered);
+                self.spawn(async move { Reply::For(asker, trial.await) });
+            }
             Effect::Edit(form, text) => {
                 let edited = editing::edit(text, self.editor.clone());
                 self.spawn(async move { Reply::Edited(form, edited.await) });

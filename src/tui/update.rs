@@ -9,14 +9,14 @@ use super::overlays;
 use super::panes::footer::Toast;
 use super::widgets::viewer::{Link, Source};
 use super::widgets::{plain, span};
-use crate::client::{Call, Command};
+use crate::client::Command;
 use crate::config::Server;
 use crate::json::JsonBuf;
-use crate::protocol::{Item, ListKind};
+use crate::protocol::{Item, ItemKey, ListKind};
 use crate::render::theme;
-use crate::store::saved_calls::SavedCall;
 use crate::text;
 use crate::traffic::Tone;
+use crate::workbench::flow::Plan;
 use crate::workbench::{ItemRef, QuestionId, Sending, ServerId};
 
 /// In base64 this stays below 1 MiB, past which tmux and several terminals drop a sequence.
@@ -165,13 +165,18 @@ impl App {
                 self.edit(server, item, arguments);
             }
             Work::Send(sending) => self.send(sending),
-            Work::SendConfirmed(sending) => {
-                if let Some(server) = bench.server_mut(sending.server) {
-                    server.confirmed.insert(sending.item.key());
-                }
-                self.send(sending);
+            Work::Select(server, kind, id) => {
+                let key = bench.item(server, kind, &id).key();
+                self.out.show(Show::Item(ItemRef { server, key }));
             }
-            Work::RunSaved(server, saved) => self.run_saved(server, saved),
+            Work::RunSaved(server, plan) => self.run_saved(server, plan),
+            Work::PinSaved(server, plan) => self.pin_saved(server, plan),
+            Work::Agreed(server, tools, work) => {
+                if let Some(server) = bench.server_mut(server) {
+                    server.confirmed.extend(tools);
+                }
+                self.do_work(*work);
+            }
             Work::Ask(server, call) => bench.ask(server, call),
             Work::Command(server, command) => bench.command(server, command),
             Work::Examine(server) => bench.examine(server),
@@ -250,7 +255,9 @@ impl App {
             return self.edit(sending.server, sending.item, sending.arguments);
         }
         if sending.item.is_destructive() && !server.confirmed.contains(&sending.item.key()) {
-            return self.out.open(destructive_question(sending));
+            let (name, tools) = (sending.item.name.clone(), vec![sending.item.key()]);
+            let agreed = Work::Agreed(sending.server, tools, Work::Send(sending).into());
+            return self.out.open(destructive_question(&name, agreed));
         }
         if let Some(call) = server.remember(&sending.item, &sending.arguments)
             && self.context.setup.keeps_history
@@ -262,28 +269,63 @@ impl App {
         self.context.bench.send(sending);
     }
 
-    fn run_saved(&mut self, server: ServerId, saved: SavedCall) {
-        let arguments = match saved.resolved_arguments(&self.context.secrets) {
-            Ok(arguments) => arguments,
-            Err(problem) => return self.out.warn(problem),
+    fn run_saved(&mut self, server: ServerId, plan: Plan) {
+        if self.may_run(server, &plan, || Work::RunSaved(server, plan.clone())) {
+            for call in &plan.calls {
+                let key = ItemKey::new(call.kind, &call.id.view().text());
+                self.panes.result.show_newest(&ItemRef { server, key });
+            }
+            self.context
+                .bench
+                .run_flow(server, plan, &self.context.secrets);
+        }
+    }
+
+    fn pin_saved(&mut self, server: ServerId, plan: Option<Plan>) {
+        let again = || Work::PinSaved(server, plan.clone());
+        if plan
+            .as_ref()
+            .is_none_or(|plan| self.may_run(server, plan, again))
+            && let Some(state) = self.context.bench.server_mut(server)
+        {
+            self.out.say(match plan {
+                Some(_) => "pinned: the saved calls run after each restart",
+                None => "unpinned",
+            });
+            state.flows.pin(plan, &self.context.secrets);
+        }
+    }
+
+    /// False if the user must first agree to a plan's destructive tools. The work is then done `again`.
+    fn may_run(&mut self, server: ServerId, plan: &Plan, again: impl Fn() -> Work) -> bool {
+        let Some(state) = self
+            .context
+            .bench
+            .server(server)
+            .filter(|state| !state.is_recorded)
+        else {
+            self.out
+                .warn("this server is only recorded; e connects to it");
+            return false;
         };
-        let item = self.context.bench.item(server, saved.kind, &saved.id);
-        let item_ref = ItemRef {
-            server,
-            key: item.key(),
-        };
-        let call = self
-            .panes
-            .form
-            .with_meta(&item_ref, Call::of_item(&item, arguments.view()));
-        self.out.show(Show::Item(item_ref));
-        self.out.work(Work::Send(Sending {
-            server,
-            item,
-            call,
-            arguments,
-            expect: Some(saved.expect),
-        }));
+        let mut tools: Vec<ItemKey> = Vec::new();
+        for call in &plan.calls {
+            let key = ItemKey::new(call.kind, &call.id.view().text());
+            let is_destructive = state.catalogue.find(&key).is_some_and(Item::is_destructive);
+            if is_destructive && !state.confirmed.contains(&key) && !tools.contains(&key) {
+                tools.push(key);
+            }
+        }
+        if tools.is_empty() {
+            return true;
+        }
+        let names: Vec<&str> = tools.iter().map(|key| key.id.as_str()).collect();
+        let names = names.join(", ");
+        self.out.open(destructive_question(
+            &names,
+            Work::Agreed(server, tools, again().into()),
+        ));
+        false
     }
 
     fn toggle_pin(&mut self, item: &ItemRef) {
@@ -304,14 +346,14 @@ impl App {
     }
 }
 
-fn destructive_question(sending: Sending) -> Opening {
+fn destructive_question(name: &str, agreed: Work) -> Opening {
     let question = vec![
-        span(&sending.item.name, theme().bad.bold()),
+        span(name, theme().bad.bold()),
         plain(" says that it may destroy something. Call it?"),
     ];
     Opening::Confirm {
         title: "Destructive tool".into(),
         text: Source::lines([question.into()]),
-        yes: Message::Work(Work::SendConfirmed(sending)).into(),
+        yes: Message::Work(agreed).into(),
     }
 }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use super::flow::Answered;
 use super::runs::{Ended, Run};
 use super::server::Subscription;
 use super::{Instruction, ItemRef, News, Sending, ServerId, Workbench};
 use crate::client::{Call, CallError, CallId, Command, Outcome};
 use crate::json::{JsonBuf, object};
-use crate::protocol::{ListKind, Trait, method};
+use crate::protocol::{ItemKey, ListKind, Trait, method};
+use crate::store::saved_calls::SavedCall;
 use crate::traffic::now;
 
 /// Which pinned calls run again.
@@ -43,7 +45,9 @@ impl Workbench {
         let Some(run) = preferred.or_else(|| self.runs.newest_running_of_ours()) else {
             return false;
         };
-        self.command(run.sending.server, Command::Cancel(run.id));
+        let (server, call) = (run.sending.server, run.id);
+        self.stop_flow_of(server, call);
+        self.command(server, Command::Cancel(call));
         true
     }
 
@@ -70,7 +74,7 @@ impl Workbench {
         self.command(id, Command::Subscribe(uri, subscribes));
     }
 
-    fn start(&mut self, sending: Sending, compares: bool) -> CallId {
+    pub(super) fn start(&mut self, sending: Sending, compares: bool) -> CallId {
         self.last_call += 1;
         let id = self.last_call;
         self.command(sending.server, Command::Call(id, sending.call.clone()));
@@ -133,13 +137,19 @@ impl Workbench {
             self.timeline
                 .end(id, &run.sending.item.name, elapsed, is_error);
         }
-        if let Some(expectation) = run.sending.expect.clone() {
-            let outcome = ended.outcome.clone();
+        if let Some(expected) = run.sending.expect.clone() {
+            let plan = self
+                .servers
+                .get(&server)
+                .and_then(|state| state.flows.runs(id));
             self.instructions.push(Instruction::Judge {
                 call: id,
-                expectation,
-                outcome,
-                elapsed,
+                expected,
+                answered: Answered {
+                    outcome: ended.outcome.clone(),
+                    elapsed,
+                },
+                updates: plan.is_some_and(|plan| plan.updates),
             });
         }
         // A recording's entries are in the log ahead of what they tell.
@@ -171,6 +181,29 @@ impl Workbench {
             } else {
                 self.runs.mark_stale(&sending.item_ref());
             }
+        }
+        self.run_pinned_flow(server, rerun);
+    }
+
+    fn run_pinned_flow(&mut self, server: ServerId, rerun: Rerun) {
+        let Some(state) = self.servers.get(&server) else {
+            return;
+        };
+        let Some(plan) = state.flows.pinned.clone() else {
+            return;
+        };
+        let changes_nothing = |call: &SavedCall| {
+            let listed = state
+                .catalogue
+                .find(&ItemKey::new(call.kind, &call.id.view().text()));
+            call.kind != ListKind::Tools
+                || listed.is_some_and(|tool| tool.traits().contains(&Trait::ReadOnly))
+        };
+        if rerun == Rerun::All || plan.calls.iter().all(changes_nothing) {
+            self.begin_flow(server, plan, true);
+        } else {
+            let notice = "the saved calls did not run again, as some of them change things";
+            self.news.push(News::Notice(notice.into()));
         }
     }
 

@@ -6,6 +6,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use crate::client::{CallError, Listing};
+use crate::contract::{self, Verdict};
 use crate::hosts::Served;
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ItemKey, ListKind, PerKind, ServerInfo, content};
@@ -35,6 +36,8 @@ pub struct List {
     /// What changes are marked against.
     baseline: Option<Arc<[Item]>>,
     changes: HashMap<ItemKey, Change>,
+    /// What each change of a definition means, worked out when it is first shown.
+    meanings: HashMap<ItemKey, OnceCell<Vec<contract::Change>>>,
     /// The items that are gone since the baseline.
     removed: Vec<Item>,
     /// Items that were used without being listed, such as the target of a link.
@@ -54,6 +57,7 @@ impl Default for List {
             first_page: JsonBuf::default(),
             baseline: None,
             changes: HashMap::new(),
+            meanings: HashMap::new(),
             removed: Vec::new(),
             unlisted: Vec::new(),
             positions: OnceCell::new(),
@@ -94,6 +98,21 @@ impl Catalogue {
         } else {
             changes.get(&item.key())
         }
+    }
+
+    /// What the change of an item's definition means to its callers, the gravest first.
+    pub fn meaning_of_change(&self, item: &Item) -> &[contract::Change] {
+        let meaning = self.0[item.kind].meanings.get(&item.key());
+        match (self.change_of(item), meaning, self.find(&item.key())) {
+            (Some(Change::Changed(before)), Some(meaning), Some(now)) => meaning
+                .get_or_init(|| contract::judge_item(&Item::new(item.kind, before.clone()), now)),
+            _ => &[],
+        }
+    }
+
+    pub fn verdict_on_change(&self, item: &Item) -> Verdict {
+        let gravest = self.meaning_of_change(item).first();
+        gravest.map_or(Verdict::Safe, |change| change.verdict)
     }
 
     /// Takes a list, or keeps the one before if the load failed. With `is_news` its changes are
@@ -198,6 +217,7 @@ impl List {
     fn mark_changes(&mut self) {
         self.positions.take();
         self.changes.clear();
+        self.meanings.clear();
         self.removed.clear();
         let listed = self.items.as_deref().unwrap_or_default();
         if let Some(baseline) = &self.baseline {
@@ -210,6 +230,7 @@ impl List {
                     Some(_) => continue,
                 };
                 self.changes.insert(item.key(), change);
+                self.meanings.insert(item.key(), OnceCell::new());
             }
             self.removed.extend(
                 baseline

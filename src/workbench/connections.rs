@@ -3,17 +3,16 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
+use super::Expected;
+use super::flow::{self, Answered, Judgment};
 use super::judge::Judge;
-use super::{Recordings, ServerId, expectation};
+use super::{Recordings, ServerId};
 use crate::check::Judgments;
-use crate::client::{
-    self, CallId, Command, Connection, Event, Events, Manner, Options, Outcome, Patience,
-};
-use crate::store::saved_calls::Expectation;
+use crate::client::{self, CallId, Command, Connection, Event, Events, Manner, Options, Patience};
 use crate::store::{FileError, Recorder};
 use crate::traffic::Secrets;
 use crate::transport::Target;
@@ -29,9 +28,10 @@ pub enum Instruction {
     /// Holds an outcome to what was expected of it. The verdict comes as [`Report::Judged`].
     Judge {
         call: CallId,
-        expectation: Expectation,
-        outcome: Outcome,
-        elapsed: Duration,
+        expected: Arc<Expected>,
+        answered: Answered,
+        /// The result becomes the call's snapshot.
+        updates: bool,
     },
 }
 
@@ -39,8 +39,7 @@ pub enum Instruction {
 pub enum Report {
     Event(ServerId, Event),
     Findings(Judgments),
-    /// How a call differs from what was expected. In nothing, if that holds.
-    Judged(CallId, Vec<String>),
+    Judged(CallId, Judgment),
     RecordingStopped(FileError),
 }
 
@@ -120,16 +119,19 @@ impl Connections {
             }
             Instruction::Judge {
                 call,
-                expectation,
-                outcome,
-                elapsed,
+                expected,
+                answered,
+                updates,
             } => {
                 let reporter = self.reporter.clone();
+                let folders = self.options.folders.clone();
+                let mut judge = flow::Judge::new(&expected.file, updates, &self.sender.secrets);
                 tokio::spawn(async move {
-                    let mut jq = crate::jq::Worker::default();
-                    let differences =
-                        expectation::differences(&expectation, &outcome, elapsed, &mut jq).await;
-                    let _ = reporter.send(Report::Judged(call, differences));
+                    let mut judgment = judge.judge(&expected.call, &answered).await;
+                    if let Err(error) = judge.finish(&folders) {
+                        judgment.differences.push(error.to_string());
+                    }
+                    let _ = reporter.send(Report::Judged(call, judgment));
                 });
             }
         }

@@ -8,8 +8,8 @@ mod calls;
 mod catalogue;
 mod connections;
 mod deadline;
-pub mod expectation;
 mod findings;
+pub mod flow;
 mod judge;
 mod latencies;
 mod output;
@@ -33,13 +33,15 @@ pub use self::findings::{Findings, by_rule};
 pub use self::latencies::Figures;
 pub use self::output::{Output, is_output};
 pub use self::recordings::Recordings;
-pub use self::runs::{Ended, ItemRef, Run, Runs, Sending, Usage};
+pub use self::runs::{Ended, Expected, ItemRef, Run, Runs, Sending, Usage};
 pub use self::server::ServerState;
 pub use self::survey::{Standing, Survey};
 pub use self::timeline::{Bar, Timeline};
 pub use self::values::{Takes, Wanted};
 use crate::check::Finding;
-use crate::client::{Call, CallId, Command, Manner, Options, Outcome, Patience, Question};
+use crate::client::{
+    Call, CallId, Command, Manner, Options, Outcome, Patience, Question, QuestionKind,
+};
 use crate::config::Server;
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ListKind};
@@ -279,6 +281,11 @@ impl Workbench {
         if let Some((_, question)) = self.questions.remove(&id)
             && let Some(answer) = answer
         {
+            if let Some(call) = question.call
+                && question.kind != QuestionKind::Sampling
+            {
+                self.runs.note_answer(call, answer.clone());
+            }
             question.answer(answer);
         }
     }

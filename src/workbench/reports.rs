@@ -15,10 +15,7 @@ impl Workbench {
             }
             Report::Event(server, event) => self.take_event(server, event),
             Report::Findings(judgments) => self.take_judgments(judgments),
-            Report::Judged(call, differences) => {
-                self.runs.judge(call, differences);
-                self.news.push(News::RunChanged(call));
-            }
+            Report::Judged(call, judgment) => self.take_judgment(call, judgment),
             Report::RecordingStopped(error) => {
                 self.recording = Recording::Stopped;
                 self.news

@@ -1,13 +1,15 @@
 //! The calls that have been made, and what has become of each.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::ServerId;
 use crate::client::{Call, CallId, FIRST_OBSERVED_CALL, Outcome, Progress};
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ItemKey, TaskState, content};
-use crate::store::saved_calls::Expectation;
+use crate::store::saved_calls::SavedCall;
 use crate::traffic::{Log, Seq};
 
 /// How many results of one item are kept. The log has the rest.
@@ -33,7 +35,14 @@ pub struct Sending {
     pub call: Call,
     /// As the item's form holds them. A template's are not in the call.
     pub arguments: JsonBuf,
-    pub expect: Option<Expectation>,
+    pub expect: Option<Arc<Expected>>,
+}
+
+/// The saved call that an outcome is held to, and the file that it is from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expected {
+    pub call: SavedCall,
+    pub file: PathBuf,
 }
 
 impl Sending {
@@ -57,6 +66,8 @@ pub struct Run {
     pub(super) log_end: Option<Seq>,
     pub progress: Option<Progress>,
     pub task: Option<TaskState>,
+    /// What the user has answered its elicitations with.
+    pub answers: Vec<JsonBuf>,
     pub ended: Option<Ended>,
 }
 
@@ -111,6 +122,7 @@ impl Run {
             log_end: None,
             progress: None,
             task: None,
+            answers: Vec::new(),
             ended: None,
         }
     }
@@ -284,6 +296,12 @@ impl Runs {
     pub(super) fn note_progress(&mut self, id: CallId, progress: Progress) {
         if let Some(run) = self.by_id.get_mut(&id) {
             run.progress = Some(progress);
+        }
+    }
+
+    pub(super) fn note_answer(&mut self, id: CallId, answer: JsonBuf) {
+        if let Some(run) = self.by_id.get_mut(&id) {
+            run.answers.push(answer);
         }
     }
 

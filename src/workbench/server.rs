@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use url::Url;
 
+use super::flow::Flows;
 use super::{Catalogue, ServerId, Survey};
 use crate::auth::{LoginEvent, Step, Token};
 use crate::check::advice::Advice;
@@ -47,6 +48,7 @@ pub struct ServerState {
     pub remarks: Vec<Advice>,
     /// What the probes have shown, if they were run on the code as it is now.
     pub survey: Option<Survey>,
+    pub flows: Flows,
     /// By URI.
     pub(super) subscriptions: HashMap<String, Subscription>,
     /// It is on this machine or watched, so that a restart is the user's doing.
@@ -99,6 +101,7 @@ impl ServerState {
             started_at: 0,
             remarks: Vec::new(),
             survey: None,
+            flows: Flows::default(),
             subscriptions: HashMap::new(),
             is_in_development: false,
             is_restart_asked: false,

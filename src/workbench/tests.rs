@@ -5,7 +5,7 @@ use crate::client::{Event, Status};
 use crate::json::{Encode, object};
 use crate::protocol::{Revision, ServerInfo};
 use crate::store::Folders;
-use crate::store::saved_calls::Expectation;
+use crate::store::saved_calls::SavedCall;
 use crate::traffic::{Channel, Entry};
 use crate::transport::{Remote, TransportKind};
 
@@ -66,12 +66,12 @@ fn answer(bench: &mut Workbench, call: CallId, size: usize) {
 #[test]
 fn a_pinned_call_runs_again_with_its_expectation() {
     let mut bench = connected(Log::default());
-    let expectation = Expectation {
-        max_ms: Some(5),
-        ..Expectation::default()
-    };
+    let expected = std::sync::Arc::new(Expected {
+        call: SavedCall::new("saved", ListKind::Tools, "t", JsonBuf::default()),
+        file: "calls.json".into(),
+    });
     let pinned = Sending {
-        expect: Some(expectation.clone()),
+        expect: Some(expected.clone()),
         ..sending(&mut bench, "t")
     };
     let first = bench.send(pinned.clone());
@@ -89,13 +89,20 @@ fn a_pinned_call_runs_again_with_its_expectation() {
             Instruction::Send(0, Command::Call(again, pinned.call)),
             Instruction::Judge {
                 call: again,
-                expectation,
-                outcome: Ok("xx".to_json()),
-                elapsed: Duration::ZERO
+                expected,
+                answered: flow::Answered {
+                    outcome: Ok("xx".to_json()),
+                    elapsed: Duration::ZERO
+                },
+                updates: false,
             },
         ]
     );
-    bench.take_in(Report::Judged(again, vec!["late".into()]));
+    let late = flow::Judgment {
+        differences: vec!["late".into()],
+        captured: Vec::new(),
+    };
+    bench.take_in(Report::Judged(again, late));
     let ended = bench.runs.get(again).unwrap().ended.as_ref().unwrap();
     assert!(ended.has_failed());
     assert_eq!(ended.before, Some("x".to_json()));

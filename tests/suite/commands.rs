@@ -271,7 +271,7 @@ fn saved_calls_are_run_against_their_expectations() {
     assert_eq!(ran.code, 6);
     for line in [
         "✗ sum",
-        r#""text":"3""#,
+        r#"got "3""#,
         "✓ refusal",
         "within 1 ms",
         "UNSET_ONE is not set",

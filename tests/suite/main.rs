@@ -10,6 +10,7 @@ mod as_client;
 mod check;
 mod commands;
 mod configs;
+mod contract;
 mod eras;
 mod formats;
 mod gateways;
@@ -34,6 +35,8 @@ mod dialects;
 mod docs;
 #[cfg(unix)]
 mod edit_loop;
+#[cfg(unix)]
+mod flows;
 #[cfg(unix)]
 mod losses;
 #[cfg(unix)]

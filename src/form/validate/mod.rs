@@ -85,7 +85,7 @@ impl Validator {
         ));
     }
 
-    pub(super) fn accepts(&self, value: Json<'_>) -> bool {
+    pub fn accepts(&self, value: Json<'_>) -> bool {
         value.to_value().is_some_and(|value| self.fits(&value))
     }
 

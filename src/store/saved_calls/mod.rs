@@ -1,188 +1,173 @@
 //! Named calls with expectations, in a file that belongs in a server's repository.
 
+mod call;
+mod snapshots;
 mod variables;
 
+use std::collections::HashSet;
 use std::path::Path;
 
-pub use self::variables::name_secrets;
-use super::{FileError, Folders, lock, masked_facts, read_versioned, replace};
-use crate::json::{self, Encode, Json, JsonBuf, Kind, Object, object};
-use crate::protocol::ListKind;
-use crate::text;
-use crate::traffic::Secrets;
+pub use self::call::{Expectation, SavedCall};
+use self::call::{only_keys, typed};
+pub use self::snapshots::Snapshots;
+pub use self::variables::{Captured, Unresolved, name_secrets, resolve};
+use super::{FileError, Folders, lock, masked_facts, read_up_to_version, replace};
+use crate::json::{self, Json, JsonBuf, Kind, object};
 
 pub const DEFAULT_FILE: &str = "mcp-calls.json";
 
-/// Each kind of call, by the member that names what is called.
-const KINDS: [(&str, ListKind); 3] = [
-    ("tool", ListKind::Tools),
-    ("prompt", ListKind::Prompts),
-    ("resource", ListKind::Resources),
-];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SavedCall {
-    pub name: String,
-    pub kind: ListKind,
-    pub id: String,
-    /// A secret stands in them as `{"$env": "VARIABLE"}`.
-    pub arguments: JsonBuf,
-    pub expect: Expectation,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Expectation {
-    /// A jq filter that must hold of the result.
-    pub jq: Option<String>,
-    /// The call must fail, with this text in its error.
-    pub error: Option<String>,
-    pub max_ms: Option<u64>,
-}
+/// The format version of a file whose calls pass values on, or that has other keys of that kind.
+const FLOWS: i64 = 2;
+const FLOW_KEYS_OF_SERVER: [&str; 2] = ["env", "headers"];
 
 #[derive(Clone, Debug, Default)]
 pub struct SavedCalls {
-    /// The server that the calls were saved from, as a target's facts.
+    /// The server that the calls were saved from: a target's facts, with its `env` or `headers`.
     pub server: JsonBuf,
     pub calls: Vec<SavedCall>,
 }
 
+/// A change to the file. A call is named by all that it was, since the file may have been edited.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Adds a call, in place of one with the same name.
+    Put(SavedCall),
+    /// Adds calls at the end, each with a number after its name if that is taken.
+    Append(Vec<SavedCall>),
+    Replace(SavedCall, Box<SavedCall>),
+    Remove(SavedCall),
+    /// Moves a call by this many places.
+    Move(SavedCall, isize),
+}
+
 /// Reads the file, or nothing if there is none.
 pub fn load(path: &Path) -> Result<SavedCalls, FileError> {
-    let file = read_versioned(path)?;
-    let read = || -> Result<Vec<SavedCall>, String> {
-        only_keys(file.view(), &["version", "server", "calls"])?;
-        only_keys(file.get("server"), &["command", "cwd", "url"])
-            .map_err(|problem| format!("server: {problem}"))?;
-        typed(file.view(), "calls", Kind::Array)?;
-        let calls = file.get("calls").items().zip(1..);
-        calls
-            .map(|(call, number)| {
-                SavedCall::read(call).map_err(|problem| format!("call {number}: {problem}"))
-            })
-            .collect()
-    };
+    let file = read_up_to_version(path, FLOWS)?;
+    parse(file.view()).map_err(|problem| FileError::reading(path, problem))
+}
+
+fn parse(file: Json<'_>) -> Result<SavedCalls, String> {
+    only_keys(file, &["version", "server", "calls"])?;
+    let has_flows = file.get("version").as_i64() == Some(FLOWS);
+    let server = file.get("server");
+    check_server(server, has_flows).map_err(|problem| format!("server: {problem}"))?;
+    let mut calls = Vec::new();
+    let mut with_snapshots = HashSet::new();
+    for (json, number) in typed(file, "calls", Kind::Array)?.items().zip(1..) {
+        let call = SavedCall::read(json, has_flows)
+            .map_err(|problem| format!("call {number}: {problem}"))?;
+        if call.expect.snapshot.is_some() && !with_snapshots.insert(call.name.clone()) {
+            return Err(format!(
+                "call {number}: a snapshot goes by its call's name, and {} is taken",
+                call.name
+            ));
+        }
+        calls.push(call);
+    }
     Ok(SavedCalls {
-        calls: read().map_err(|problem| FileError::reading(path, problem))?,
-        server: file.get("server").to_buf(),
+        server: server.to_buf(),
+        calls,
     })
 }
 
-/// Adds a call, in place of one with the same name. The other calls stay as they were written.
-/// A file that names no server gets `server`, unless that holds a secret.
-pub fn save(
-    folders: &Folders,
-    path: &Path,
-    call: &SavedCall,
-    server: JsonBuf,
-) -> Result<(), FileError> {
-    let _guard = lock(folders, "saved-calls")?;
-    load(path)?;
-    let file = read_versioned(path)?;
-    let mut calls: Vec<JsonBuf> = file.get("calls").items().map(Json::to_buf).collect();
-    match calls
-        .iter_mut()
-        .find(|other| other.get("name").is(&call.name))
-    {
-        Some(other) => *other = call.to_json(),
-        None => calls.push(call.to_json()),
-    }
-    let server = match file.get("server").present() {
-        Some(named) => named,
-        None if masked_facts(server.view()) == server => server.view(),
-        None => Json::default(),
-    };
-    let saved = object! { "version" => 1, "server" => server, "calls" => calls };
-    replace(path, (json::pretty(saved.view()) + "\n").as_bytes())
-}
-
-impl SavedCall {
-    fn read(json: Json<'_>) -> Result<Self, String> {
-        only_keys(
-            json,
-            &["name", "tool", "prompt", "resource", "arguments", "expect"],
-        )?;
-        let [(key, kind)] = KINDS
-            .into_iter()
-            .filter(|(key, _)| json.get(key).exists())
-            .collect::<Vec<_>>()[..]
-        else {
-            return Err("it needs exactly one of tool, prompt and resource".into());
-        };
-        if kind == ListKind::Resources && json.get("arguments").exists() {
-            return Err("a resource takes no arguments; write its whole URI".into());
+fn check_server(server: Json<'_>, has_flows: bool) -> Result<(), String> {
+    only_keys(server, &["command", "cwd", "url", "env", "headers"])?;
+    for (key, beside) in FLOW_KEYS_OF_SERVER.into_iter().zip(["command", "url"]) {
+        if !typed(server, key, Kind::Object)?.exists() {
+            continue;
         }
-        let id = typed(json, key, Kind::String)?.text().into_owned();
-        let expect = typed(json, "expect", Kind::Object)?;
-        only_keys(expect, &["jq", "error", "maxMs"])?;
-        Ok(Self {
-            name: typed(json, "name", Kind::String)?
-                .as_string()
-                .unwrap_or_else(|| id.clone()),
-            kind,
-            id,
-            arguments: typed(json, "arguments", Kind::Object)?
-                .present()
-                .map_or_else(|| object! {}, json::compact),
-            expect: Expectation {
-                jq: typed(expect, "jq", Kind::String)?.as_string(),
-                error: typed(expect, "error", Kind::String)?.as_string(),
-                max_ms: typed(expect, "maxMs", Kind::Number)?
-                    .as_f64()
-                    .map(|millis| millis as u64),
-            },
-        })
-    }
-
-    fn to_json(&self) -> JsonBuf {
-        let key = KINDS
-            .iter()
-            .find(|(_, kind)| *kind == self.kind)
-            .map_or("resource", |(key, _)| key);
-        let Expectation { jq, error, max_ms } = &self.expect;
-        let mut call = Object::default()
-            .with("name", &self.name)
-            .with(key, &self.id);
-        if key != "resource" {
-            call.push("arguments", &self.arguments);
+        if !has_flows {
+            return Err(format!(r#"{key} needs "version": {FLOWS}"#));
         }
-        if self.expect != Expectation::default() {
-            call.push(
-                "expect",
-                object! { "jq" => jq, "error" => error, "maxMs" => max_ms },
-            );
-        }
-        call.to_json()
-    }
-
-    /// The arguments with each variable's value in its place. Those values become known as secrets.
-    pub fn resolved_arguments(&self, secrets: &Secrets) -> Result<JsonBuf, String> {
-        variables::resolve(self.arguments.view(), secrets)
-    }
-}
-
-/// Refuses an unknown or repeated key, so that a mistyped expectation cannot pass unread.
-fn only_keys(object: Json<'_>, known: &[&str]) -> Result<(), String> {
-    for (key, _) in object.members() {
-        if !known.iter().any(|name| key.is(name)) {
-            let suggestion = text::suggestion(&key.text(), known.iter().copied());
-            return Err(format!("unknown key {key}{suggestion}"));
-        }
-        if object.members().filter(|(other, _)| *other == key).count() > 1 {
-            return Err(format!("{key} is given twice"));
+        if !server.get(beside).exists() {
+            return Err(format!("{key} needs a {beside} beside it"));
         }
     }
     Ok(())
 }
 
-fn typed<'a>(object: Json<'a>, key: &str, kind: Kind) -> Result<Json<'a>, String> {
-    let value = object.get(key);
-    if !value.exists() || value.kind() == kind {
-        Ok(value)
+/// Changes the file, and gives its calls. Those that are not changed stay as they were written.
+/// A file that names no server gets `server`, unless that holds a secret.
+pub fn edit(
+    folders: &Folders,
+    path: &Path,
+    edit: Edit,
+    server: JsonBuf,
+) -> Result<Vec<SavedCall>, FileError> {
+    let _guard = lock(folders, "saved-calls")?;
+    let file = read_up_to_version(path, FLOWS)?;
+    let known = parse(file.view()).map_err(|problem| FileError::reading(path, problem))?;
+    let mut written: Vec<JsonBuf> = file.get("calls").items().map(Json::to_buf).collect();
+    let is_of_flows = edit.added().iter().any(SavedCall::is_of_flow);
+    edit.apply(&known.calls, &mut written)
+        .map_err(|problem| FileError::writing(path, problem))?;
+    let server = match file.get("server").present() {
+        Some(named) => named,
+        None if masked_facts(server.view()) == server => server.view(),
+        None => Json::default(),
+    };
+    // A file that needs nothing newer stays one that the first release opens.
+    let version = if is_of_flows
+        || FLOW_KEYS_OF_SERVER
+            .iter()
+            .any(|key| server.get(key).exists())
+    {
+        FLOWS
     } else {
-        Err(format!(
-            "{key} must be {}, not {}",
-            kind.phrase(),
-            value.kind().phrase()
-        ))
+        file.get("version").as_i64().unwrap_or(1)
+    };
+    let changed = object! { "version" => version, "server" => server, "calls" => written };
+    let saved = parse(changed.view()).map_err(|problem| FileError::writing(path, problem))?;
+    replace(path, (json::pretty(changed.view()) + "\n").as_bytes())?;
+    Ok(saved.calls)
+}
+
+impl Edit {
+    fn added(&self) -> &[SavedCall] {
+        match self {
+            Self::Put(call) => std::slice::from_ref(call),
+            Self::Replace(_, call) => std::slice::from_ref(call),
+            Self::Append(calls) => calls,
+            Self::Remove(_) | Self::Move(..) => &[],
+        }
+    }
+
+    /// `written` is the JSON of each of `calls`.
+    fn apply(self, calls: &[SavedCall], written: &mut Vec<JsonBuf>) -> Result<(), String> {
+        let place_of = |call: &SavedCall| {
+            let place = calls.iter().position(|other| other == call);
+            place.ok_or_else(|| format!("{} has been changed in it meanwhile", call.name))
+        };
+        match self {
+            Self::Put(call) => match calls.iter().position(|other| other.name == call.name) {
+                Some(place) => written[place] = call.to_json(),
+                None => written.push(call.to_json()),
+            },
+            Self::Append(added) => {
+                let mut taken: HashSet<String> =
+                    calls.iter().map(|call| call.name.clone()).collect();
+                for mut call in added {
+                    let stem = call.name.clone();
+                    for number in 2.. {
+                        if taken.insert(call.name.clone()) {
+                            break;
+                        }
+                        call.name = format!("{stem} {number}");
+                    }
+                    written.push(call.to_json());
+                }
+            }
+            Self::Replace(was, now) => written[place_of(&was)?] = now.to_json(),
+            Self::Remove(call) => drop(written.remove(place_of(&call)?)),
+            Self::Move(call, distance) => {
+                let place = place_of(&call)?;
+                let moved = written.remove(place);
+                written.insert(
+                    place.saturating_add_signed(distance).min(written.len()),
+                    moved,
+                );
+            }
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Variables in place of the secrets in a saved call's arguments.
+//! Variables in a saved call's arguments: the environment's for secrets, and captured ones.
 
 use std::collections::HashMap;
 
@@ -23,6 +23,9 @@ impl Variables {
     fn name(&mut self, key: &str, value: Json<'_>, masked: Json<'_>, depth: usize) -> JsonBuf {
         match value.kind() {
             _ if value == masked => value.to_buf(),
+            Kind::Object if value.get("$env").exists() || value.get("$var").exists() => {
+                value.to_buf()
+            }
             Kind::String | Kind::Number => self.reference(key, value, &masked.text()),
             // Where a list or object is masked as a whole, its parts have no masked form.
             Kind::Object if depth < MAX_DEPTH => {
@@ -97,35 +100,61 @@ impl Variables {
     }
 }
 
-/// The arguments with each variable's value in its place. Those values become known as secrets.
-pub(super) fn resolve(arguments: Json<'_>, secrets: &Secrets) -> Result<JsonBuf, String> {
-    resolve_within("", arguments, secrets, 0)
+/// The values that earlier calls have captured, by name.
+pub type Captured = HashMap<String, JsonBuf>;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unresolved {
+    #[error("{0} was not captured")]
+    NotCaptured(String),
+    #[error("{0}")]
+    Environment(String),
 }
 
-fn resolve_within(
-    key: &str,
+/// The value with each variable's value in its place. Those of the environment become known as
+/// secrets. Without `captured`, a `$var` is left as it is.
+pub fn resolve(
     value: Json<'_>,
+    captured: Option<&Captured>,
     secrets: &Secrets,
-    depth: usize,
-) -> Result<JsonBuf, String> {
-    if let Some(variable) = value.get("$env").as_str() {
-        return value_of(key, &variable, value, secrets);
-    }
-    match value.kind() {
-        Kind::Object if depth < MAX_DEPTH => {
-            let mut resolved = Object::default();
-            for (key, inner) in value.members() {
-                resolved.push(key, resolve_within(&key.text(), inner, secrets, depth + 1)?);
+) -> Result<JsonBuf, Unresolved> {
+    Resolver { captured, secrets }.resolve("", value, 0)
+}
+
+struct Resolver<'a> {
+    captured: Option<&'a Captured>,
+    secrets: &'a Secrets,
+}
+
+impl Resolver<'_> {
+    fn resolve(&self, key: &str, value: Json<'_>, depth: usize) -> Result<JsonBuf, Unresolved> {
+        if let Some(variable) = value.get("$env").as_str() {
+            return value_of(key, &variable, value, self.secrets).map_err(Unresolved::Environment);
+        }
+        if let Some((name, captured)) = value.get("$var").as_string().zip(self.captured) {
+            let found = captured.get(&name).ok_or(Unresolved::NotCaptured(name))?;
+            let [before, after] = value.pick(["before", "after"]);
+            if !before.exists() && !after.exists() {
+                return Ok(found.clone());
             }
-            Ok(resolved.to_json())
+            return Ok(
+                format!("{}{}{}", before.text(), found.view().text(), after.text()).to_json(),
+            );
         }
-        Kind::Array if depth < MAX_DEPTH => {
-            let items = value
-                .items()
-                .map(|item| resolve_within(key, item, secrets, depth + 1));
-            Ok(items.collect::<Result<Vec<_>, _>>()?.to_json())
+        match value.kind() {
+            Kind::Object if depth < MAX_DEPTH => {
+                let mut resolved = Object::default();
+                for (key, inner) in value.members() {
+                    resolved.push(key, self.resolve(&key.text(), inner, depth + 1)?);
+                }
+                Ok(resolved.to_json())
+            }
+            Kind::Array if depth < MAX_DEPTH => {
+                let items = value.items().map(|item| self.resolve(key, item, depth + 1));
+                Ok(items.collect::<Result<Vec<_>, _>>()?.to_json())
+            }
+            _ => Ok(value.to_buf()),
         }
-        _ => Ok(value.to_buf()),
     }
 }
 
@@ -175,11 +204,16 @@ mod tests {
                 r#""pin":{"$env":"PIN","number":true},"count":1234}"#
             )
         );
-        assert_eq!(resolve(named.get("note"), &secrets), Ok(note.to_json()));
+        assert_eq!(
+            resolve(named.get("note"), None, &secrets),
+            Ok(note.to_json())
+        );
         let number = object! { "$env" => "PATH", "number" => true };
         assert_eq!(
-            resolve(number.view(), &secrets),
-            Err("the variable PATH is no number".into())
+            resolve(number.view(), None, &secrets),
+            Err(Unresolved::Environment(
+                "the variable PATH is no number".into()
+            ))
         );
     }
 

@@ -13,6 +13,10 @@ pub enum Scope {
     Log,
     #[strum(to_string = "The findings page")]
     Findings,
+    #[strum(to_string = "The saved calls")]
+    Saved,
+    #[strum(to_string = "Choosing the calls of a flow")]
+    Choosing,
     #[strum(to_string = "Questions")]
     Dialog,
     Menu,
@@ -34,10 +38,14 @@ pub mod stack {
     pub const VIEWER: &[Scope] = &[Viewer, Content, Browse, Panes, Anywhere];
     pub const LOG: &[Scope] = &[Log, Content, Browse, Panes, Anywhere];
     pub const FINDINGS: &[Scope] = &[Findings, Viewer, Content, Browse, Panes, Anywhere];
+    pub const SAVED: &[Scope] = &[Saved, Browse, Anywhere];
+    pub const CHOOSING: &[Scope] = &[Choosing, Browse, Anywhere];
     pub const DIALOG: &[Scope] = &[Form, Dialog, Text, Anywhere];
     pub const CONFIRM: &[Scope] = &[Dialog, Browse, Anywhere];
     pub const MENU: &[Scope] = &[Menu, Text, Anywhere];
-    pub const ALL: &[&[Scope]] = &[LIST, FORM, VIEWER, LOG, FINDINGS, DIALOG, CONFIRM, MENU];
+    pub const ALL: &[&[Scope]] = &[
+        LIST, FORM, VIEWER, LOG, FINDINGS, SAVED, CHOOSING, DIALOG, CONFIRM, MENU,
+    ];
 }
 
 pub struct Binding {
@@ -135,6 +143,21 @@ bindings! {
     Findings {
         Probe "~x" "probe" "Run the probes of `check`, on a process or connection of their own";
     }
+    Saved {
+        RunSaved "~enter" "run" "Run the call, after those whose values it needs";
+        RunAllSaved "~r" "run all" "Run all the calls";
+        EditSaved "~e" "edit" "Edit the call";
+        PinSaved "~p" "pin" "Pin all the calls, so that they run again after each restart";
+        ShowSavedResult "~o" "result" "Go to the call's result";
+        AcceptSnapshot "~u" "accept" "Run the call, and accept its result as its snapshot";
+        MoveSavedUp "~shift+up ~K" "" "Move the call up";
+        MoveSavedDown "~shift+down ~J" "" "Move the call down";
+        DeleteSaved "~ctrl+d ~delete" "delete" "Delete the call";
+    }
+    Choosing {
+        SaveFlow "~enter" "save" "Save the chosen calls as a flow";
+        ChooseCall "~space" "choose" "Choose the call, or leave it out";
+    }
     Dialog {
         Yes "y" "yes" "Say yes";
         No "n ctrl+b ~alt+n" "decline" "Say no, or decline the request";
@@ -181,6 +204,8 @@ bindings! {
         Compare "c" "" "Compare this result with another";
         Pin "p" "pin" "Pin the call, so that it runs again after each restart";
         SaveCall "b" "save" "Save the call under a name, with expectations";
+        SavedCalls "~B" "" "Show the saved calls, to run or change them";
+        MakeFlow "~F" "" "Save calls of this run as a flow, which passes their values on";
         Changes "D" "" "Show how the item's definition has changed";
         OpenApp "o" "" "Read the ui:// resource of the tool's app";
         Activity "a" "" "Show running calls and tasks";

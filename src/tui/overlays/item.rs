@@ -13,6 +13,7 @@ use crate::tui::message::{Message, Opening, Outbox, Show};
 use crate::tui::panes::verdict;
 use crate::tui::widgets::form::FormEditor;
 use crate::tui::widgets::viewer::{Source, clients};
+use crate::tui::widgets::{change_mark, plain, quiet};
 use crate::workbench::{Change, ItemRef};
 
 const SCHEMAS: [&str; 2] = ["inputSchema", "outputSchema"];
@@ -76,9 +77,18 @@ pub fn changes(scene: &Scene<'_>) -> Opened {
         Change::Added => Source::Difference(JsonBuf::default(), item.json.clone()),
         Change::Removed => Source::Difference(item.json.clone(), JsonBuf::default()),
     };
+    let mut lines = Vec::new();
+    for change in server.catalogue.meaning_of_change(item) {
+        let what = plain(scene.context.mask(&format!(" {}", change.what)));
+        lines.push(vec![change_mark(change.verdict), what].into());
+        if let Some(example) = &change.example {
+            let example = scene.context.mask(&format!("    now refused: {example}"));
+            lines.push(quiet(text::clip(&example, ARGUMENT_CELLS)).into());
+        }
+    }
     Ok(Box::new(Page::new(
         &format!("Changes to {}", item.name),
-        difference,
+        Source::Stack(vec![Source::lines(lines), difference]),
     )))
 }
 

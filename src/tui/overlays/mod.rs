@@ -12,6 +12,7 @@ mod findings;
 mod help;
 mod item;
 mod login;
+mod make_flow;
 mod new_server;
 mod overlay;
 mod palette;
@@ -19,6 +20,7 @@ mod picker;
 mod question;
 mod reconnect;
 mod save_call;
+mod saved_calls;
 mod search;
 mod server;
 mod stack;
@@ -74,6 +76,8 @@ pub fn opener(action: Action) -> Option<fn(&Scene<'_>) -> Opened> {
         Action::Help => help::open,
         Action::Jq => search::jq,
         Action::LogLevel => server::log_level,
+        Action::MakeFlow => make_flow::open,
+        Action::SavedCalls => saved_calls::open,
         Action::Palette => palette::open,
         Action::Reconnect => reconnect::open,
         Action::SaveCall => save_call::open,

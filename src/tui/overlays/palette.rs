@@ -2,21 +2,31 @@
 
 use super::body::{Entry, Menu};
 use super::overlay::{Next, Overlay, has_body};
+use super::saved_calls;
 use super::{Opened, Scene};
+use crate::store::saved_calls::SavedCall;
 use crate::tui::context::Context;
 use crate::tui::keys::{Action, BINDINGS, Binding, Scope};
 use crate::tui::message::{Job, Loaded, Message, Outbox, OverlayId, Work};
 use crate::tui::widgets::About;
 use crate::tui::widgets::viewer::Link;
+use crate::workbench::flow;
 use crate::workbench::{ItemRef, ServerId};
 
 struct Palette {
-    menu: Menu<Message>,
+    menu: Menu<Choice>,
+    saved: Vec<SavedCall>,
     /// The server on which a saved call would run. None in a dialog, which only its own actions may
     /// act on.
     server: Option<ServerId>,
 }
 has_body!(Palette.menu);
+
+enum Choice {
+    Send(Box<Message>),
+    /// By its place in the file.
+    Saved(usize),
+}
 
 pub fn open(scene: &Scene<'_>) -> Opened {
     let context = scene.context;
@@ -38,11 +48,12 @@ pub fn open(scene: &Scene<'_>) -> Opened {
         entries.push(Entry::new(
             binding.description,
             detail,
-            Message::Perform(binding.action),
+            Choice::Send(Message::Perform(binding.action).into()),
         ));
     }
     Ok(Box::new(Palette {
         menu: Menu::new("Palette", entries),
+        saved: Vec::new(),
         server: if in_dialog { None } else { context.current },
     }))
 }
@@ -66,7 +77,7 @@ fn is_offered(binding: &Binding, in_dialog: bool, scopes: &[Scope]) -> bool {
     }
 }
 
-fn item_entries(scene: &Scene<'_>) -> Vec<Entry<Message>> {
+fn item_entries(scene: &Scene<'_>) -> Vec<Entry<Choice>> {
     let mut entries = Vec::new();
     for server in scene.context.bench.servers() {
         let prefix = if scene.context.has_several_servers() {
@@ -82,7 +93,11 @@ fn item_entries(scene: &Scene<'_>) -> Vec<Entry<Message>> {
             let label = format!("{prefix}{}", item.name);
             entries.push(Entry {
                 about: Some(About::new(item.clone())),
-                ..Entry::new(label, item.kind.noun(), Message::Follow(link))
+                ..Entry::new(
+                    label,
+                    item.kind.noun(),
+                    Choice::Send(Message::Follow(link).into()),
+                )
             });
         }
     }
@@ -97,22 +112,33 @@ impl Overlay for Palette {
     }
 
     fn receive(&mut self, loaded: Loaded, _: &Context, _: &mut Outbox) -> Next {
-        if let (Loaded::SavedCalls(calls), Some(server)) = (loaded, self.server)
+        if let Loaded::SavedCalls(calls) = loaded
             && !calls.is_empty()
         {
-            self.menu.extend(calls.into_iter().map(|call| {
-                let detail = format!("saved call of {}", call.id);
-                Entry::new(
-                    call.name.clone(),
-                    detail,
-                    Message::Work(Work::RunSaved(server, call)),
-                )
-            }));
+            self.menu
+                .extend(calls.iter().enumerate().map(|(place, call)| {
+                    let detail = format!("saved call of {}", call.id.view().text());
+                    Entry::new(call.name.clone(), detail, Choice::Saved(place))
+                }));
+            self.saved = calls;
         }
         Next::Stay
     }
 
     fn accept(&mut self, context: &Context, out: &mut Outbox) -> Next {
-        self.menu.accept(context, out)
+        match (self.menu.selected().map(|entry| &entry.choice), self.server) {
+            (Some(Choice::Send(message)), _) => out.send((**message).clone()),
+            (Some(&Choice::Saved(place)), Some(server)) => {
+                let call = &self.saved[place];
+                if let Some(id) = call.id.view().as_string() {
+                    out.work(Work::Select(server, call.kind, id));
+                }
+                let calls =
+                    flow::with_needs(&self.saved[..=place], |other| std::ptr::eq(other, call));
+                out.work(Work::RunSaved(server, saved_calls::plan(calls, context)));
+            }
+            _ => {}
+        }
+        Next::Close
     }
 }

@@ -5,24 +5,32 @@ use super::overlay::{Draft, Next, Overlay, has_body};
 use super::{NO_ITEM, NO_SERVER, Opened, Scene};
 use crate::client::ProtocolChoice;
 use crate::form::Form;
-use crate::json::{Encode, JsonBuf, Object, object};
-use crate::protocol::ListKind;
+use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::protocol::content;
 use crate::store::saved_calls::{Expectation, SavedCall, name_secrets};
 use crate::traffic::MASK;
 use crate::transport::Target;
 use crate::tui::context::Context;
-use crate::tui::message::{Job, Outbox};
+use crate::tui::message::{Effect, Job, Loaded, Outbox, OverlayId, ViewerAt};
 use crate::tui::widgets::form::FormEditor;
 use crate::tui::widgets::quiet;
 use crate::tui::widgets::viewer::Source;
-use crate::workbench::{ItemRef, ServerState};
+use crate::workbench::flow::{Answered, Made};
+use crate::workbench::{ItemRef, Run, Sending, ServerState};
 use crate::{jq, text};
+
+const ERROR_CHARACTERS: usize = 60;
 
 struct SaveCall {
     dialog: Dialog,
+    id: OverlayId,
     item: ItemRef,
     /// It has no name and no expectation yet.
     call: SavedCall,
+    /// The result in view, if these arguments gave it.
+    answered: Option<Answered>,
+    /// What was last tried, and what that has come to once it is known.
+    tried: Option<(Expectation, Option<Expectation>)>,
     server_facts: JsonBuf,
 }
 has_body!(SaveCall.dialog);
@@ -38,54 +46,123 @@ pub fn open(scene: &Scene<'_>) -> Opened {
     let values = draft
         .editor
         .draft()
-        .ok_or("the form holds something that is not JSON")?
-        .view();
-    let (kind, id) = match draft.item.kind {
-        ListKind::Templates => (
-            ListKind::Resources,
-            draft.item.params(values).get("uri").text().into(),
-        ),
-        kind => (kind, draft.item.id.clone()),
+        .ok_or("the form holds something that is not JSON")?;
+    let is_of_draft = |run: &&Run| {
+        run.sending.arguments.view().same_as(values.view()) || !draft.item.takes_arguments()
     };
-    let call = SavedCall {
-        name: String::new(),
-        kind,
-        arguments: name_secrets(&id, values, &context.secrets),
-        id: context.secrets.mask_text(&id),
-        expect: Expectation::default(),
-    };
+    let shown = panes.result.shown(context).filter(is_of_draft);
+    let made = shown.and_then(Made::of).unwrap_or_else(|| Made {
+        sending: Sending {
+            server: server.id,
+            item: draft.item.clone(),
+            call: crate::client::Call::of_item(&draft.item, values.view()),
+            arguments: values.clone(),
+            expect: None,
+        },
+        answers: Vec::new(),
+        result: JsonBuf::default(),
+        has_failed: false,
+    });
+    let call = made.as_saved(&context.secrets);
     let text = Source::lines([
-        quiet(format!("{} {}", call.id, call.arguments)).into(),
+        quiet(format!("{} {}", call.id.view().text(), call.arguments)).into(),
         quiet(format!("goes to {}", text::path(&context.setup.calls_file))).into(),
     ]);
+    let name = object! { "name" => object! { "type" => "string", "minLength" => 1 } };
+    let properties = Object::merge(name.view(), expectation_fields().view());
+    let mut form = Form::new(object! { "properties" => properties, "required" => ["name"] });
+    if shown.is_some() {
+        form.load(offer(&made, scene).view());
+    }
+    let ended = shown.and_then(|run| run.ended.as_ref());
     Ok(Box::new(SaveCall {
-        dialog: Dialog::with_form("Save the call", text, FormEditor::new(Form::new(schema()))),
+        dialog: Dialog::with_form("Save the call", text, FormEditor::new(form)),
+        id: OverlayId::default(),
         item: item.clone(),
         call,
+        answered: ended.map(|ended| Answered {
+            outcome: ended.outcome.clone(),
+            elapsed: ended.elapsed,
+        }),
+        tried: None,
         server_facts: portable_facts(server, context),
     }))
 }
 
-fn schema() -> JsonBuf {
-    let field =
-        |kind: &str, description: &str| object! { "type" => kind, "description" => description };
-    let properties = object! {
-        "name" => object! { "type" => "string", "minLength" => 1 },
+/// What to expect, by what is in view: its error, or what is filtered or under the cursor.
+fn offer(made: &Made, scene: &Scene<'_>) -> JsonBuf {
+    let secrets = &scene.context.secrets;
+    if made.has_failed {
+        let texts = content::texts(made.result.view());
+        let said = texts
+            .first()
+            .cloned()
+            .unwrap_or(made.result.get("message").text());
+        let said = secrets.mask_text(text::first_line(&said));
+        let start = said
+            .split(MASK)
+            .next()
+            .unwrap_or_default()
+            .chars()
+            .take(ERROR_CHARACTERS);
+        return object! { "error" => String::from_iter(start) };
+    }
+    let condition = match scene.viewer {
+        Some((ViewerAt::Result(_), viewer)) => viewer.condition(),
+        _ => None,
+    };
+    let has_no_secret = |code: &String| !secrets.mask_text(code).contains(MASK);
+    object! { "jq" => condition.filter(has_no_secret) }
+}
+
+pub(super) fn field(kind: &str, description: &str) -> JsonBuf {
+    object! { "type" => kind, "description" => description }
+}
+
+pub(super) fn expectation_fields() -> JsonBuf {
+    let paths = Object::copy(
+        field("array", "jq paths that the snapshot leaves out").view(),
+        &[],
+    )
+    .with("items", object! { "type" => "string" });
+    object! {
         "jq" => field("string", "a condition that the result must meet"),
         "error" => field("string", "text that the error must have, if it must fail"),
         "maxMs" => field("integer", "a time limit in milliseconds"),
-    };
-    object! { "properties" => properties, "required" => ["name"] }
+        "snapshot" => field("boolean", "keep the result, and expect the same again"),
+        "ignore" => paths,
+    }
+}
+
+/// The expectation that a form with [`expectation_fields`] holds.
+pub(super) fn expectation_in(values: &JsonBuf) -> Result<Expectation, String> {
+    let [condition, error, limit, snapshot, ignore] = values
+        .view()
+        .pick(["jq", "error", "maxMs", "snapshot", "ignore"]);
+    let ignored: Vec<String> = ignore.items().filter_map(Json::as_string).collect();
+    for code in ignored.iter().chain(&condition.as_string()) {
+        jq::check(code).map_err(|problem| format!("jq: {problem}"))?;
+    }
+    Ok(Expectation {
+        jq: condition.as_string(),
+        error: error.as_string(),
+        max_ms: limit.as_i64().map(i64::unsigned_abs),
+        snapshot: snapshot.is_true().then_some(ignored),
+    })
 }
 
 /// The server as a file in its repository can name it: with no secret, and no folder of this
 /// machine.
-fn portable_facts(state: &ServerState, context: &Context) -> JsonBuf {
+pub(super) fn portable_facts(state: &ServerState, context: &Context) -> JsonBuf {
     let server = &state.server;
-    let target = &server.target;
+    let mut target = server.target.clone();
+    let (key, settings) = match &mut target {
+        Target::Command(launch) => ("env", std::mem::take(&mut launch.env)),
+        Target::Remote(remote) => ("headers", std::mem::take(&mut remote.headers)),
+    };
     let options = &context.setup.options;
     let file = std::path::absolute(&context.setup.calls_file).unwrap_or_default();
-    let is_elsewhere = match target {
+    let is_elsewhere = match &target {
         Target::Command(launch) => Some(launch.folder().as_path()) != file.parent(),
         Target::Remote(_) => false,
     };
@@ -103,33 +180,78 @@ fn portable_facts(state: &ServerState, context: &Context) -> JsonBuf {
     {
         return JsonBuf::default();
     }
-    Object::copy(target.facts().to_json().view(), &["cwd"]).to_json()
+    let mut facts = Object::copy(target.facts().to_json().view(), &["cwd"]);
+    if !settings.is_empty() {
+        let values = Object::from_iter(settings).to_json();
+        facts.push(key, name_secrets("", values.view(), &context.secrets));
+    }
+    facts.to_json()
+}
+
+impl SaveCall {
+    fn save(&self, call: SavedCall, out: &mut Outbox) -> Next {
+        out.start(Job::SaveCall(call, self.server_facts.clone()));
+        Next::Close
+    }
 }
 
 impl Overlay for SaveCall {
+    fn start(&mut self, id: OverlayId, _: &mut Outbox) {
+        self.id = id;
+    }
+
     fn accept(&mut self, context: &Context, out: &mut Outbox) -> Next {
-        let Some(value) = self.dialog.submit(context, out) else {
+        let Some(values) = self.dialog.submit(context, out) else {
             return Next::Stay;
         };
-        let [name, condition, error, limit] = value.view().pick(["name", "jq", "error", "maxMs"]);
-        if name.text().trim().is_empty() {
-            return Next::refuse("a saved call needs a name".to_owned(), out);
-        }
-        if let Some(Err(problem)) = condition.as_str().map(|code| jq::check(&code)) {
-            return Next::refuse(format!("jq: {problem}"), out);
-        }
-        let expect = Expectation {
-            jq: condition.as_string(),
-            error: error.as_string(),
-            max_ms: limit.as_i64().map(i64::unsigned_abs),
-        };
-        let call = SavedCall {
-            name: name.text().into(),
-            expect,
+        let mut call = SavedCall {
+            name: values.get("name").text().into(),
             ..self.call.clone()
         };
-        out.start(Job::SaveCall(call, self.server_facts.clone()));
-        Next::Close
+        if call.name.trim().is_empty() {
+            return Next::refuse("a saved call needs a name", out);
+        }
+        call.expect = match expectation_in(&values) {
+            Ok(expect) => expect,
+            Err(problem) => return Next::refuse(problem, out),
+        };
+        let needs_trial = call.expect.jq.is_some() || call.expect.snapshot.is_some();
+        match (&self.tried, &self.answered) {
+            (Some((typed, None)), _) if *typed == call.expect => Next::Stay,
+            (Some((typed, Some(expect))), _) if *typed == call.expect => self.save(
+                SavedCall {
+                    expect: expect.clone(),
+                    ..call
+                },
+                out,
+            ),
+            (_, Some(answered)) if needs_trial => {
+                self.tried = Some((call.expect.clone(), None));
+                out.effects
+                    .push(Effect::Try(self.id, call.into(), answered.clone()));
+                Next::Stay
+            }
+            _ => self.save(call, out),
+        }
+    }
+
+    fn receive(&mut self, loaded: Loaded, context: &Context, out: &mut Outbox) -> Next {
+        let Loaded::Tried(trial) = loaded else {
+            self.tried = None;
+            return Next::Stay;
+        };
+        let Some(difference) = trial.differences.first() else {
+            return self.save(trial.call, out);
+        };
+        if let Some((_, outcome)) = &mut self.tried {
+            *outcome = Some(trial.call.expect);
+        }
+        let key = context.key(crate::tui::keys::Action::Proceed);
+        Next::refuse(format!("{difference}; {key} saves it anyway"), out)
+    }
+
+    fn leave(&mut self, _: &mut Outbox) {
+        self.tried = None;
     }
 
     fn draft(&self) -> Option<Draft> {

@@ -94,13 +94,7 @@ fn an_answer_goes_to_the_overlay_that_asked_and_not_to_its_successor() {
     let first = asker(rig.press(":").effects());
     let second = asker(rig.press("esc : n i g h t l y").effects());
     for (id, name) in [(first, "nightly-old"), (second, "nightly-new")] {
-        let call = SavedCall {
-            name: name.into(),
-            kind: ListKind::Tools,
-            id: "add".into(),
-            arguments: json!({}).to_json(),
-            expect: Default::default(),
-        };
+        let call = SavedCall::new(name, ListKind::Tools, "add", json!({}).to_json());
         rig.reply(Reply::For(id, Loaded::SavedCalls(vec![call])));
     }
     let picture = rig.picture();

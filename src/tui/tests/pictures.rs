@@ -138,6 +138,7 @@ fn a_changed_tool() {
         rig.press("enter enter esc");
         let mut tools = tools();
         tools[0]["description"] = json!("Searches open issues.");
+        tools[0]["inputSchema"]["required"] = json!(["owner"]);
         let page = tools.to_json();
         let items = Item::of_page(ListKind::Tools, &page, page.view()).collect();
         rig.hear(Event::Listed(

@@ -17,6 +17,7 @@ use ratatui::widgets::{Block, BorderType};
 pub use search::{About, Query};
 pub use selection::Selection;
 
+use crate::contract::Verdict;
 use crate::render::theme;
 use crate::text;
 
@@ -30,6 +31,26 @@ pub fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
 
 pub fn plain(text: impl AsRef<str>) -> Span<'static> {
     span(text, Style::new())
+}
+
+/// The mark of a changed definition. The cross is taken, by a tool that a client drops.
+pub fn change_mark(verdict: Verdict) -> Span<'static> {
+    match verdict {
+        Verdict::Breaking => span("≠", theme().bad),
+        Verdict::Undecided => span("?", theme().warning),
+        Verdict::Safe => span("~", theme().warning),
+    }
+}
+
+/// How a result differs from what was expected, with a snapshot's lines in their colours.
+pub fn difference_lines(differences: &[String]) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for difference in differences {
+        let (first, rest) = difference.split_once('\n').unwrap_or((difference, ""));
+        lines.push(span(format!("✗ {first}"), theme().bad).into());
+        lines.extend(rest.lines().map(crate::render::marked_line));
+    }
+    lines
 }
 
 pub fn quiet(text: impl AsRef<str>) -> Span<'static> {

@@ -1,10 +1,11 @@
-//! The four shapes that an overlay can have. Each owns its keys and its drawing, and knows nothing
+//! The shapes that an overlay can have. Each owns its keys and its drawing, and knows nothing
 //! of its purpose.
 
 mod dialog;
 mod menu;
 mod page;
 mod prompt;
+mod roster;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Position, Rect};
@@ -13,6 +14,7 @@ pub use self::dialog::Dialog;
 pub use self::menu::{Entry, Menu};
 pub use self::page::Page;
 pub use self::prompt::{Prompt, typed_path};
+pub use self::roster::Roster;
 use crate::tui::context::Context;
 use crate::tui::keys::{Action, Key, Scope};
 use crate::tui::layout::Areas;

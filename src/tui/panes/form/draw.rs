@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Draft, FormPane};
+use crate::contract::Verdict;
 use crate::protocol::{Item, ListKind, Trait};
 use crate::render::{self, theme};
 use crate::text;
@@ -14,7 +15,7 @@ use crate::tui::keys::Action;
 use crate::tui::layout::Pane;
 use crate::tui::panes::{Cover, titled};
 use crate::tui::widgets::form::{FormEditor, Note, with_way_to_rest};
-use crate::tui::widgets::{draw_border, draw_lines, inside, plain, quiet, span, wrap};
+use crate::tui::widgets::{change_mark, draw_border, draw_lines, inside, plain, quiet, span, wrap};
 use crate::workbench::Change;
 
 /// How much of a description is laid out here. The definition has it all.
@@ -181,7 +182,16 @@ fn notes(item: &Item, context: &Context) -> Vec<Span<'static>> {
         }
         Some(Change::Changed(_)) => {
             let key = context.key(Action::Changes);
-            notes.push(span(format!("~ changed; {key} shows how"), theme().warning));
+            let verdict = context
+                .server()
+                .map(|server| server.catalogue.verdict_on_change(item));
+            let words = match verdict {
+                Some(Verdict::Breaking) => "a change breaks its callers",
+                Some(Verdict::Undecided) => "a change may break its callers",
+                _ => "changed",
+            };
+            let mark = change_mark(verdict.unwrap_or(Verdict::Safe));
+            notes.push(span(format!("{mark} {words}; {key} shows how"), mark.style));
         }
         None => {}
     }

@@ -9,7 +9,7 @@ use crate::render::theme;
 use crate::text;
 use crate::tui::context::Context;
 use crate::tui::widgets::viewer::clients;
-use crate::tui::widgets::{About, Query, clip, plain, pointer, quiet, span};
+use crate::tui::widgets::{About, Query, change_mark, clip, plain, pointer, quiet, span};
 use crate::workbench::{Change, ItemRef, ServerState};
 
 /// From this width on, a list has columns.
@@ -114,7 +114,9 @@ impl Rows<'_> {
             _ if item.disabled || is_withheld => theme().quiet,
             Some(Change::Added) => theme().good,
             Some(Change::Removed) => theme().quiet.crossed_out(),
-            Some(Change::Changed(_)) => theme().warning,
+            Some(Change::Changed(_)) => {
+                change_mark(self.server.catalogue.verdict_on_change(item)).style
+            }
             None => Style::new(),
         };
         let mut spans = self.query.marked(&self.context.mask(&item.name), style);
@@ -153,7 +155,7 @@ impl Rows<'_> {
             _ if item.disabled => Some(quiet("⊘")),
             Some(Change::Added) => Some(span("+", theme().good)),
             Some(Change::Removed) => Some(quiet("−")),
-            Some(Change::Changed(_)) => Some(span("~", theme().warning)),
+            Some(Change::Changed(_)) => Some(change_mark(server.catalogue.verdict_on_change(item))),
             None if item.fault.is_some() => Some(span("⚠", theme().warning)),
             None => None,
         });

@@ -4,10 +4,10 @@ use crate::client::CallError;
 use crate::json::JsonBuf;
 use crate::protocol::code;
 use crate::render::theme;
-use crate::text;
 use crate::tui::context::Context;
 use crate::tui::keys::Action;
 use crate::tui::viewpoint;
+use crate::tui::widgets::difference_lines;
 use crate::tui::widgets::span;
 use crate::tui::widgets::viewer::{Source, Viewer};
 use crate::workbench::{Ended, Run};
@@ -19,14 +19,7 @@ pub(super) fn fill(viewer: &mut Viewer, run: &Run, ended: &Ended, context: &Cont
     match ended.differences.as_deref() {
         None => {}
         Some([]) => parts.push(Source::lines([span("✓ as expected", theme().good).into()])),
-        Some(differences) => {
-            let said = differences
-                .iter()
-                .map(|difference| text::clip(&context.mask(&format!("✗ {difference}")), 600));
-            parts.push(Source::lines(
-                said.map(|line| span(line, theme().bad).into()),
-            ));
-        }
+        Some(differences) => parts.push(Source::lines(difference_lines(differences))),
     }
     if let Some((before, now)) = ended.before.as_ref().zip(run.answer()) {
         parts.push(Source::rule("since the result before"));

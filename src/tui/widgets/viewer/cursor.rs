@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 
-use super::{Block, Link, Viewer, view};
-use crate::json::{self, JsonBuf, Outline};
+use super::{Block, Link, Source, Viewer, view};
+use crate::json::{self, JsonBuf, Kind, Outline};
 use crate::text::FileLine;
 
 impl Viewer {
@@ -34,6 +34,32 @@ impl Viewer {
             Some(grid) => Some(grid.cell(self.view.cursor.row)?.to_buf()),
             None => Some(self.tree()?.value(self.view.cursor.row)),
         }
+    }
+
+    /// A jq condition that holds of the data in view: that the value under the cursor is what it
+    /// is, or else the filter.
+    pub fn condition(&self) -> Option<String> {
+        const MAX_VALUE: usize = 200;
+        let filter = self.filter_text();
+        if !filter.is_empty() {
+            let Some((_, Source::Values(outputs))) = &self.filtered else {
+                return None;
+            };
+            let only = JsonBuf::parse(outputs.clone())
+                .ok()
+                .filter(|only| only.bytes().len() <= MAX_VALUE);
+            return Some(match only {
+                Some(only) if !only.view().is_true() => {
+                    format!("({filter}) == {}", json::compact(only.view()))
+                }
+                _ => filter.to_owned(),
+            });
+        }
+        let (path, value) = self.path().zip(self.value())?;
+        let is_plain = !matches!(value.view().kind(), Kind::Object | Kind::Array)
+            && value.bytes().len() <= MAX_VALUE;
+        let was_moved = self.view.cursor != view::Place::default();
+        (is_plain && was_moved).then(|| format!("{path} == {value}"))
     }
 
     /// The value under the cursor, or else its whole block.

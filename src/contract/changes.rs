@@ -1,0 +1,200 @@
+//! The changes from one contract to another.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Contract, judge_item};
+use crate::hosts::tokens;
+use crate::json::{Json, JsonBuf, Kind, object};
+use crate::protocol::{Item, ItemKey, ListKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Breaking,
+    /// It could be shown neither to break a caller nor to be safe.
+    Undecided,
+    Safe,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    /// What has changed: a `tool`, a `capability` and so on.
+    pub kind: &'static str,
+    pub name: String,
+    pub verdict: Verdict,
+    pub what: String,
+    /// Arguments that the old schema takes and the new one refuses.
+    pub example: Option<JsonBuf>,
+    /// A text that a model reads, as it was and as it is.
+    pub wording: Option<(String, String)>,
+}
+
+impl Verdict {
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Breaking => "✗",
+            Self::Undecided => "?",
+            Self::Safe => "~",
+        }
+    }
+}
+
+impl Change {
+    pub(super) fn new(kind: &'static str, name: &str, verdict: Verdict, what: &str) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            verdict,
+            what: what.to_owned(),
+            example: None,
+            wording: None,
+        }
+    }
+
+    pub(super) fn of(item: &Item, verdict: Verdict, what: &str) -> Self {
+        Self::new(item.kind.noun(), &item.id, verdict, what)
+    }
+}
+
+pub struct Difference {
+    /// The gravest first.
+    pub changes: Vec<Change>,
+    /// What the tools cost a model before and after, if any of them has changed.
+    pub tokens: Option<(usize, usize)>,
+}
+
+impl Difference {
+    /// Compares what both contracts know of. It fails if that is nothing.
+    pub fn between(old: &Contract, new: &Contract) -> Result<Self, &'static str> {
+        let both = |kind| old.list(kind).zip(new.list(kind));
+        if ListKind::all().all(|kind| both(kind).is_none()) {
+            return Err("the two have no kind of list in common");
+        }
+        let mut changes = of_server(old.about.view(), new.about.view());
+        for (before, after) in ListKind::all().filter_map(both) {
+            changes.extend(of_list(before, after));
+        }
+        changes.sort_by_key(|change| change.verdict);
+        let tokens = both(ListKind::Tools).and_then(|(before, after)| cost(before, after));
+        Ok(Self { changes, tokens })
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        let changes = self.changes.iter();
+        changes.filter(|change| change.verdict == verdict).count()
+    }
+}
+
+fn of_list(before: &[Item], after: &[Item]) -> Vec<Change> {
+    let known: HashSet<ItemKey> = before.iter().map(Item::key).collect();
+    let added: Vec<&Item> = after
+        .iter()
+        .filter(|item| !known.contains(&item.key()))
+        .collect();
+    let likeness = |item: &Item| {
+        (
+            item.description().into_owned(),
+            item.input_schema().to_string(),
+        )
+    };
+    let successors: HashMap<_, &str> = added
+        .iter()
+        .map(|item| (likeness(item), &*item.id))
+        .collect();
+    let now: HashMap<ItemKey, &Item> = after.iter().map(|item| (item.key(), item)).collect();
+    let mut changes = Vec::new();
+    for old in before {
+        if let Some(new) = now.get(&old.key()) {
+            changes.extend(judge_item(old, new));
+            continue;
+        }
+        let what = match successors.get(&likeness(old)) {
+            Some(successor) => format!("it is gone, and {successor} is just like it"),
+            None => "it is gone".into(),
+        };
+        changes.push(Change::of(old, Verdict::Breaking, &what));
+    }
+    changes.extend(
+        added
+            .iter()
+            .map(|new| Change::of(new, Verdict::Safe, "it is new")),
+    );
+    changes
+}
+
+fn of_server(old: Json<'_>, new: Json<'_>) -> Vec<Change> {
+    let mut changes = Vec::new();
+    if !old.get("capabilities").exists() || !new.get("capabilities").exists() {
+        return changes;
+    }
+    let [before, after] = [old, new].map(|about| capabilities(about.get("capabilities")));
+    for lost in before.iter().filter(|name| !after.contains(name)) {
+        changes.push(Change::new(
+            "capability",
+            lost,
+            Verdict::Breaking,
+            "it is gone",
+        ));
+    }
+    for gained in after.iter().filter(|name| !before.contains(name)) {
+        changes.push(Change::new(
+            "capability",
+            gained,
+            Verdict::Safe,
+            "it is new",
+        ));
+    }
+    let [before, after] = [old, new].map(|about| about.get("instructions").text().into_owned());
+    if before != after {
+        changes.push(Change {
+            wording: Some((before, after)),
+            ..Change::new("server", "instructions", Verdict::Safe, "they are reworded")
+        });
+    }
+    changes
+}
+
+/// The path of each capability that is declared, such as `resources.subscribe`.
+fn capabilities(declared: Json<'_>) -> Vec<String> {
+    const MAX_LEVELS: usize = 4;
+    let mut paths = Vec::new();
+    let mut waiting = vec![(String::new(), declared, 1)];
+    while let Some((lead, holder, level)) = waiting.pop() {
+        for (name, value) in holder.members() {
+            let path = format!("{lead}{}", name.text());
+            if value.kind() == Kind::Object && level < MAX_LEVELS {
+                waiting.push((format!("{path}."), value, level + 1));
+            }
+            // Some SDKs declare an empty `experimental`, which offers nothing.
+            if path != "experimental" && (value.is_true() || value.kind() == Kind::Object) {
+                paths.push(path);
+            }
+        }
+    }
+    paths
+}
+
+/// What both have is counted once, so that a small change is exact though a long text is sampled.
+fn cost(before: &[Item], after: &[Item]) -> Option<(usize, usize)> {
+    let read_by_model = |tool: &Item| {
+        let [description, schema] = tool.json.view().pick(["description", "inputSchema"]);
+        let given =
+            object! { "name" => &tool.id, "description" => description, "inputSchema" => schema };
+        given.to_string()
+    };
+    let [before, after] =
+        [before, after].map(|tools| tools.iter().map(read_by_model).collect::<Vec<_>>());
+    if before == after {
+        return None;
+    }
+    let [had, has] = [&before, &after].map(|tools| tools.iter().collect::<HashSet<_>>());
+    let count = |tools: &[String], counts: &dyn Fn(&String) -> bool| {
+        let counted = tools.iter().filter(|tool| counts(tool));
+        tokens::count(&counted.map(String::as_str).collect::<String>())
+    };
+    let shared = count(&before, &|tool| has.contains(tool));
+    Some((
+        shared + count(&before, &|tool| !has.contains(tool)),
+        shared + count(&after, &|tool| !had.contains(tool)),
+    ))
+}

@@ -1,0 +1,405 @@
+//! Changes that are known to break a caller or not to, and generated ones.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::form::Validator;
+
+fn takes(schema: Value) -> Value {
+    json!({"type": "object", "properties": {"a": schema}})
+}
+
+fn judged(member: &str, old: &Value, new: &Value) -> Vec<Change> {
+    let [old, new] = [old, new].map(|schema| {
+        Item::new(
+            ListKind::Tools,
+            json!({"name": "t", member: schema}).to_json(),
+        )
+    });
+    judge_item(&old, &new)
+}
+
+fn gravest(changes: &[Change]) -> Verdict {
+    changes
+        .first()
+        .map_or(Verdict::Safe, |change| change.verdict)
+}
+
+fn accepts(schema: &Value, value: Json<'_>) -> bool {
+    Validator::new(schema.to_json().view())
+        .unwrap()
+        .accepts(value)
+}
+
+fn variant(tag: &str, more: Value) -> Value {
+    json!({"type": "object", "properties": {"kind": {"const": tag}, "size": more}, "required": ["kind", "size"]})
+}
+
+fn tree(leaf: Value) -> Value {
+    let node =
+        json!({"type": "object", "properties": {"next": {"$ref": "#/$defs/node"}, "leaf": leaf}});
+    json!({"type": "object", "properties": {"a": {"$ref": "#/$defs/node"}}, "$defs": {"node": node}})
+}
+
+/// Pairs of which the first takes more than the second, with the words for that.
+fn narrowings() -> Vec<(Value, Value, &'static str)> {
+    let (text, whole, number) = (
+        json!({"type": "string"}),
+        json!({"type": "integer"}),
+        json!({"type": "number"}),
+    );
+    let with = |schema: &Value, keyword: &str, value: Value| {
+        let mut schema = schema.clone();
+        schema[keyword] = value;
+        schema
+    };
+    let list = json!({"type": "array", "items": text});
+    let (round, square) = (
+        variant("round", number.clone()),
+        variant("square", number.clone()),
+    );
+    let pairs = [
+        (
+            number.clone(),
+            whole.clone(),
+            ".a can no longer be a fraction",
+        ),
+        (
+            json!({"type": ["string", "null"]}),
+            text.clone(),
+            ".a can no longer be null",
+        ),
+        (
+            json!({"enum": ["x", "y"]}),
+            json!({"const": "x"}),
+            r#".a can no longer be "y""#,
+        ),
+        (
+            text.clone(),
+            json!({"enum": ["value"]}),
+            ".a is now limited to its choices",
+        ),
+        (
+            with(&whole, "maximum", json!(100)),
+            with(&whole, "maximum", json!(10)),
+            ".a has maximum 10 in place of 100",
+        ),
+        (
+            with(&number, "minimum", json!(0)),
+            with(&number, "exclusiveMinimum", json!(0)),
+            ".a now has exclusiveMinimum 0",
+        ),
+        (
+            with(&whole, "multipleOf", json!(5)),
+            with(&whole, "multipleOf", json!(10)),
+            ".a has multipleOf 10 in place of 5",
+        ),
+        (
+            text.clone(),
+            with(&text, "maxLength", json!(20_000)),
+            ".a now has maxLength 20000",
+        ),
+        (
+            text.clone(),
+            with(&text, "pattern", json!("^[a-z]*$")),
+            r#".a now has pattern "^[a-z]*$""#,
+        ),
+        (
+            list.clone(),
+            with(&list, "maxItems", json!(3)),
+            ".a now has maxItems 3",
+        ),
+        (
+            list.clone(),
+            with(&list, "uniqueItems", json!(true)),
+            ".a now has uniqueItems true",
+        ),
+        (
+            with(&list, "prefixItems", json!([text, number])),
+            with(&list, "prefixItems", json!([text, whole])),
+            ".a[1] can no longer be a fraction",
+        ),
+        (
+            takes(text.clone()),
+            with(&takes(text.clone()), "required", json!(["a"])),
+            ".a.a is now required",
+        ),
+        (
+            json!({"type": "object", "additionalProperties": number}),
+            json!({"type": "object", "additionalProperties": whole}),
+            ".a.* can no longer be a fraction",
+        ),
+        (
+            json!({"oneOf": [round, square]}),
+            round.clone(),
+            r#".a can no longer be the variant with kind "square""#,
+        ),
+        (
+            json!({"oneOf": [round, square]}),
+            json!({"oneOf": [variant("square", whole.clone()), round]}),
+            ".a.size can no longer be a fraction",
+        ),
+    ];
+    let mut all: Vec<_> = pairs
+        .into_iter()
+        .map(|(wide, narrow, words)| (takes(wide), takes(narrow), words))
+        .collect();
+    all.push((
+        tree(number),
+        tree(whole),
+        ".a.leaf can no longer be a fraction",
+    ));
+    all
+}
+
+#[test]
+fn narrower_input_breaks_with_an_example_and_wider_input_is_safe() {
+    for (wide, narrow, words) in narrowings() {
+        let changes = judged("inputSchema", &wide, &narrow);
+        assert_eq!(
+            (gravest(&changes), &*changes[0].what),
+            (Verdict::Breaking, &*format!("input {words}"))
+        );
+        let example = changes[0].example.as_ref().unwrap().view();
+        assert!(
+            accepts(&wide, example) && !accepts(&narrow, example),
+            "{words}"
+        );
+        let back = judged("inputSchema", &narrow, &wide);
+        assert_eq!(gravest(&back), Verdict::Safe, "{back:?}");
+    }
+}
+
+#[test]
+fn wider_output_breaks_and_narrower_output_is_safe() {
+    for (wide, narrow, words) in narrowings() {
+        assert_eq!(
+            gravest(&judged("outputSchema", &narrow, &wide)),
+            Verdict::Breaking,
+            "{words}"
+        );
+        assert_eq!(
+            gravest(&judged("outputSchema", &wide, &narrow)),
+            Verdict::Safe,
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn a_member_may_come_but_not_go() {
+    for is_closed in [false, true] {
+        let object = |properties: Value| json!({"type": "object", "properties": properties, "additionalProperties": !is_closed});
+        let (few, more) = (
+            object(json!({"a": {}})),
+            object(json!({"a": {}, "b": {"type": "string"}})),
+        );
+        for member in ["inputSchema", "outputSchema"] {
+            assert_eq!(gravest(&judged(member, &few, &more)), Verdict::Safe);
+            let gone = judged(member, &more, &few);
+            assert_eq!((gone.len(), gravest(&gone)), (1, Verdict::Breaking));
+            assert_eq!(
+                gone[0].example.is_some(),
+                is_closed && member == "inputSchema"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_is_neither_proved_nor_refuted_is_undecided() {
+    let matching = |pattern: &str| takes(json!({"type": "string", "pattern": pattern}));
+    let changes = judged(
+        "inputSchema",
+        &matching("^[a-z]+$"),
+        &matching("^[a-z][a-z]*$"),
+    );
+    assert_eq!(gravest(&changes), Verdict::Undecided);
+    let elsewhere = takes(json!({"$ref": "other.json"}));
+    assert_eq!(
+        gravest(&judged("inputSchema", &takes(json!({})), &elsewhere)),
+        Verdict::Undecided
+    );
+}
+
+#[test]
+fn shared_definitions_are_compared_once() {
+    let doubling = |leaf: &str| {
+        let mut definitions = json!({"d40": {"type": leaf}});
+        for level in 0..40 {
+            let next = json!({"$ref": format!("#/$defs/d{}", level + 1)});
+            definitions[format!("d{level}")] =
+                json!({"type": "object", "properties": {"l": next, "r": next}});
+        }
+        json!({"$ref": "#/$defs/d0", "$defs": definitions})
+    };
+    assert_eq!(
+        gravest(&judged(
+            "inputSchema",
+            &doubling("integer"),
+            &doubling("number")
+        )),
+        Verdict::Safe
+    );
+}
+
+#[test]
+fn a_contract_owes_nothing_to_the_order_in_which_it_was_sent() {
+    let info = ServerInfo {
+        revision: crate::protocol::Revision::Nov2025,
+        result: json!({"capabilities": {}}).to_json(),
+    };
+    let written = |tools: [Value; 2]| {
+        Contract::write(
+            &info,
+            &tools.map(|tool| Item::new(ListKind::Tools, tool.to_json())),
+        )
+    };
+    assert_eq!(
+        written([
+            json!({"name": "b", "inputSchema": {"required": ["y", "x"]}}),
+            json!({"name": "a"})
+        ]),
+        written([
+            json!({"name": "a"}),
+            json!({"inputSchema": {"required": ["x", "y"]}, "name": "b"})
+        ]),
+    );
+}
+
+#[test]
+fn a_servers_text_cannot_leave_its_place_in_the_reference() {
+    let schema = json!({"properties": {"a|b": {"type": "string", "description": "one | two\n<b>three `<i>`"}}});
+    let tool =
+        json!({"name": "t", "description": "Does.\n\n    # Args\n    ```", "inputSchema": schema});
+    assert_eq!(
+        reference::of_item(&Item::new(ListKind::Tools, tool.to_json()), "#"),
+        "# `t`\n\n> Does.\n>\n> # Args\n> ```\n\n| Parameter | Type | Required | Description |\n|---|---|---|---|\n\
+         | `a\\|b` | string |  | one \\| two<br>&lt;b>three `<i>` |"
+    );
+}
+
+/// A schema, drawn from a tape of choices. Tapes that differ a little give schemas that do.
+fn drawn(tape: &mut impl Iterator<Item = u8>, depth: usize) -> Value {
+    let mut choose = |options: u8| tape.next().unwrap_or(0) % options;
+    let mut schema = match choose(if depth < 3 { 12 } else { 7 }) {
+        0 => json!({"type": "integer", "minimum": choose(3), "maximum": 2 + choose(3)}),
+        1 => {
+            json!({"type": "number", "exclusiveMinimum": choose(3), "multipleOf": f64::from(1 + choose(4)) / 2.0})
+        }
+        2 => json!({"type": "string", "minLength": choose(2), "maxLength": 1 + choose(3)}),
+        3 => {
+            json!({"enum": json!(["a", 1, "bb", null, 2.5]).as_array().unwrap()[choose(3).into()..(3 + choose(3)).into()]})
+        }
+        4 => json!({"type": (["string", "number", "boolean"][usize::from(choose(3))])}),
+        5 => json!({"type": ["integer", "null"], "not": {"const": choose(2)}}),
+        6 if depth > 0 && choose(2) == 0 => json!({"type": "array", "items": {"$ref": "#"}}),
+        6 => json!({}),
+        7 => {
+            json!({"type": "array", "maxItems": 1 + choose(2), "uniqueItems": choose(2) == 0, "items": drawn(tape, depth + 1)})
+        }
+        8 | 9 => {
+            let keyword = ["anyOf", "oneOf", "allOf"][usize::from(choose(3))];
+            json!({keyword: [drawn(tape, depth + 1), drawn(tape, depth + 1)]})
+        }
+        _ => drawn_object(tape, depth),
+    };
+    if let Some(members) = schema.as_object_mut()
+        && tape.next().unwrap_or(0) % 4 == 0
+    {
+        members.remove("maximum");
+        members.remove("maxLength");
+    }
+    schema
+}
+
+/// It lists both names, so that no value has a member that either of two schemas does not list.
+fn drawn_object(tape: &mut impl Iterator<Item = u8>, depth: usize) -> Value {
+    let required = &["x", "y"][..usize::from(tape.next().unwrap_or(0) % 3)];
+    json!({"type": "object", "required": required, "properties": {"x": drawn(tape, depth + 1), "y": drawn(tape, depth + 1)}})
+}
+
+fn values() -> impl Strategy<Value = Value> {
+    let plain = json!([
+        null, true, -1, 0, 1, 2, 3, 4, 9, 0.5, 2.5, "", "a", "bb", "ccc", "long"
+    ]);
+    let plain = prop::sample::select(plain.as_array().unwrap().clone());
+    let object = |inner: BoxedStrategy<Value>| {
+        let names = prop::sample::select(vec!["x".to_owned(), "y".to_owned()]);
+        prop::collection::vec((names, inner), 0..4)
+            .prop_map(|members| Value::Object(members.into_iter().collect()))
+    };
+    let nested = plain.prop_recursive(2, 8, 3, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::Array),
+            object(inner)
+        ]
+    });
+    object(nested.boxed())
+}
+
+#[test]
+fn no_value_of_the_old_schema_is_refused_after_a_safe_change() {
+    let mut runner = TestRunner::new_with_rng(
+        Config {
+            cases: 1500,
+            failure_persistence: None,
+            ..Config::default()
+        },
+        TestRng::deterministic_rng(RngAlgorithm::ChaCha),
+    );
+    let pool = prop::collection::vec(values(), 600)
+        .new_tree(&mut runner)
+        .unwrap();
+    let pool: Vec<JsonBuf> = proptest::strategy::ValueTree::current(&pool)
+        .iter()
+        .map(Encode::to_json)
+        .collect();
+    let counts = std::cell::RefCell::new([0; 3]);
+    let tapes = (
+        any::<[u8; 32]>(),
+        prop::collection::vec((0..12usize, any::<u8>()), 1..3),
+    );
+    let holds = runner.run(&tapes, |(tape, changes)| {
+        let mut changed = tape;
+        changes
+            .into_iter()
+            .for_each(|(place, choice)| changed[place] = choice);
+        let [old, new] = [tape, changed].map(|tape| drawn_object(&mut tape.into_iter(), 0));
+        let changes = judged("inputSchema", &old, &new);
+        counts.borrow_mut()[gravest(&changes) as usize] += usize::from(old != new);
+        let [before, after] =
+            [&old, &new].map(|schema| Validator::new(schema.to_json().view()).unwrap());
+        let is_lost =
+            |value: &&JsonBuf| before.accepts(value.view()) && !after.accepts(value.view());
+        if gravest(&changes) == Verdict::Safe && old != new {
+            prop_assert_eq!(pool.iter().find(is_lost), None, "{} to {}", old, new);
+        }
+        for example in changes.iter().filter_map(|change| change.example.as_ref()) {
+            prop_assert!(is_lost(&example));
+        }
+        Ok(())
+    });
+    holds.unwrap();
+    let [breaking, undecided, safe] = counts.into_inner();
+    println!("{breaking} breaking, {undecided} undecided, {safe} safe");
+    assert!(
+        safe > 100 && breaking > 5 * undecided,
+        "{breaking} breaking, {undecided} undecided, {safe} safe"
+    );
+}
+
+#[test]
+fn a_reference_means_the_same_as_what_it_refers_to() {
+    let (one, other) = (
+        takes(json!({"type": "string"})),
+        takes(json!({"minLength": 2})),
+    );
+    let referring = json!({"oneOf": [{"$ref": "#/$defs/one"}, other], "$defs": {"one": one}});
+    assert_eq!(
+        judged("inputSchema", &referring, &json!({"oneOf": [one, other]})),
+        []
+    );
+}
