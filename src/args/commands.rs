@@ -242,6 +242,8 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct Testing {
+    /// The saved calls
+    #[arg(default_value = crate::store::saved_calls::DEFAULT_FILE)]
     pub file: PathBuf,
     /// Run only this call, after those whose values it needs
     #[arg(long, value_name = "NAME")]

@@ -62,12 +62,15 @@ pub(super) fn parameters_by_path(schema: &JsonBuf) -> Vec<(String, Parameter)> {
     let mut names: Vec<String> = Vec::new();
     let with_path = |parameter: Parameter| {
         names.truncate(parameter.depth);
-        names.push(if parameter.is_variant {
+        let lead = names.concat();
+        let name = if parameter.is_variant {
             format!("({})", parameter.name)
         } else {
             parameter.name.clone()
-        });
-        (names.join("."), parameter)
+        };
+        let items = "[]".repeat(parameter.kind.matches("list of").count());
+        names.push(format!("{name}{items}."));
+        (lead + &name, parameter)
     };
     parameters(schema).into_iter().map(with_path).collect()
 }

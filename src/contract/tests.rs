@@ -307,7 +307,7 @@ fn drawn(tape: &mut impl Iterator<Item = u8>, depth: usize) -> Value {
         _ => drawn_object(tape, depth),
     };
     if let Some(members) = schema.as_object_mut()
-        && tape.next().unwrap_or(0) % 4 == 0
+        && tape.next().unwrap_or(0).is_multiple_of(4)
     {
         members.remove("maximum");
         members.remove("maxLength");

@@ -1,6 +1,7 @@
 //! The work that may block. Every file whose contents the screen reads or writes, or whose lock it
 //! takes, is handled here, on another thread.
 
+use std::collections::BTreeSet;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -59,22 +60,19 @@ impl Jobs {
                 )
             }
             Job::SaveCall(call, facts) => {
-                let saved = self.edit_calls(Edit::Put(call), facts).map(drop);
-                tell(saved, format!("saved to {}", text::path(&self.calls_file)))
+                let told = self.told_of_saving("saved", std::slice::from_ref(&call));
+                tell(self.edit_calls(Edit::Put(call), facts).map(drop), told)
             }
             Job::SaveFlow(made, facts) => {
                 let calls = flow::from_calls(&made, &self.secrets);
                 let captures = calls.iter().map(|call| call.capture.len()).sum();
-                let [count, captures] = [(calls.len(), "call"), (captures, "captured value")]
-                    .map(|(number, noun)| text::count(number, noun));
-                let saved = self.edit_calls(Edit::Append(calls), facts).map(drop);
-                tell(
-                    saved,
-                    format!(
-                        "saved {count} with {captures} to {}",
-                        text::path(&self.calls_file)
-                    ),
-                )
+                let what = format!(
+                    "saved {} with {}",
+                    text::count(calls.len(), "call"),
+                    text::count(captures, "captured value")
+                );
+                let told = self.told_of_saving(&what, &calls);
+                tell(self.edit_calls(Edit::Append(calls), facts).map(drop), told)
             }
             Job::EditSavedCalls(asker, edit) => {
                 let calls = self.edit_calls(edit, JsonBuf::default());
@@ -180,6 +178,22 @@ impl Jobs {
 
     fn edit_calls(&self, edit: Edit, server: JsonBuf) -> Result<Vec<SavedCall>, FileError> {
         saved_calls::edit(&self.folders, &self.calls_file, edit, server)
+    }
+
+    /// A secret has become a variable, which the user may not have heard of.
+    fn told_of_saving(&self, what: &str, calls: &[SavedCall]) -> String {
+        let needed = calls.iter().flat_map(SavedCall::environment);
+        let unset: BTreeSet<String> = needed
+            .filter(|name| std::env::var_os(name).is_none())
+            .collect();
+        let told = format!("{what} to {}", text::path(&self.calls_file));
+        if unset.is_empty() {
+            return told;
+        }
+        format!(
+            "set {} before a run; {told}",
+            Vec::from_iter(unset).join(", ")
+        )
     }
 
     /// Tries a call on a result. That becomes its snapshot, if it is to have one.

@@ -144,6 +144,8 @@ pub enum Work {
     Select(ServerId, ListKind, String),
     Send(Sending),
     RunSaved(ServerId, Plan),
+    /// The calls up to this one are not chosen for the next flow unasked.
+    NoteFlowSaved(ServerId, CallId),
     /// None unpins them.
     PinSaved(ServerId, Option<Plan>),
     /// Does this work, now that the user has agreed to call these destructive tools.

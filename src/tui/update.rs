@@ -170,6 +170,11 @@ impl App {
                 self.out.show(Show::Item(ItemRef { server, key }));
             }
             Work::RunSaved(server, plan) => self.run_saved(server, plan),
+            Work::NoteFlowSaved(server, latest) => {
+                if let Some(server) = bench.server_mut(server) {
+                    server.flows.saved_until = latest;
+                }
+            }
             Work::PinSaved(server, plan) => self.pin_saved(server, plan),
             Work::Agreed(server, tools, work) => {
                 if let Some(server) = bench.server_mut(server) {

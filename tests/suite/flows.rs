@@ -81,6 +81,7 @@ fn calls_made_by_hand_become_a_flow_that_passes_with_other_ids() {
         .see("3 of 3 chosen")
         .press(ENTER)
         .see("saved 3 calls with 1 captured value");
+    screen.press("F").see("0 of 3 chosen");
     assert!(!home.read("mcp-calls.json").contains("ISSUE-17"));
     test(&home, "", &tracker("ISSUE-904", "closed")).prints("3 passed, 0 failed");
 }
@@ -97,7 +98,7 @@ fn the_list_runs_reorders_edits_and_deletes_calls() {
     screen
         .see("▸ create")
         .press("B")
-        .see("0 of 3 passed")
+        .see("3 calls")
         .press("r")
         .see("2 of 3 passed")
         .see("✗ close");
@@ -254,4 +255,27 @@ fn version_1_has_no_variables_and_no_captures() {
     write(json!({"tool": "echo", "capture": {"x": "."}}));
     home.run("test calls.json --demo")
         .fails(1, r#"need "version": 2"#);
+}
+
+#[test]
+fn a_snapshot_follows_its_call_to_a_new_name() {
+    let (home, server) = (Home::new(), tracker("ISSUE-1", "closed"));
+    write_flow(
+        &home,
+        "Try",
+        json!({"snapshot": {"ignore": [".structuredContent.at"]}}),
+    );
+    test(&home, "--update", &server).prints("3 passed");
+    let mut screen = Terminal::start(&home, &words(&format!("{}/mcp", server.origin)));
+    screen
+        .see("▸ create")
+        .press("B")
+        .see("3 calls")
+        .press("Ge")
+        .see("Edit the saved call");
+    screen
+        .press(" it\r")
+        .lose("Edit the saved call")
+        .see("close it");
+    test(&home, "", &server).prints("✓ close it");
 }

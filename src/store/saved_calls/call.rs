@@ -110,11 +110,23 @@ impl SavedCall {
 
     /// The names of the captured values that it needs.
     pub fn variables(&self) -> Vec<String> {
-        let mut names = Vec::new();
         if self.has_variables {
-            let used = object! { "id" => self.id, "arguments" => self.arguments, "answers" => self.answers };
+            self.named_by("$var")
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The variables of the environment that it needs.
+    pub fn environment(&self) -> Vec<String> {
+        self.named_by("$env")
+    }
+
+    fn named_by(&self, sign: &str) -> Vec<String> {
+        let mut names = Vec::new();
+        for used in [&self.id, &self.arguments].into_iter().chain(&self.answers) {
             used.view().walk(&mut |key, value| {
-                if key.is("$var") {
+                if key.is(sign) {
                     names.extend(value.as_string());
                 }
             });

@@ -98,6 +98,7 @@ pub fn edit(
     let file = read_up_to_version(path, FLOWS)?;
     let known = parse(file.view()).map_err(|problem| FileError::reading(path, problem))?;
     let mut written: Vec<JsonBuf> = file.get("calls").items().map(Json::to_buf).collect();
+    let renamed = edit.renamed_snapshot();
     let is_of_flows = edit.added().iter().any(SavedCall::is_of_flow);
     edit.apply(&known.calls, &mut written)
         .map_err(|problem| FileError::writing(path, problem))?;
@@ -119,6 +120,9 @@ pub fn edit(
     let changed = object! { "version" => version, "server" => server, "calls" => written };
     let saved = parse(changed.view()).map_err(|problem| FileError::writing(path, problem))?;
     replace(path, (json::pretty(changed.view()) + "\n").as_bytes())?;
+    if let Some((was, now)) = renamed {
+        Snapshots::follow(folders, path, &was, now.as_deref())?;
+    }
     Ok(saved.calls)
 }
 
@@ -130,6 +134,19 @@ impl Edit {
             Self::Append(calls) => calls,
             Self::Remove(_) | Self::Move(..) => &[],
         }
+    }
+
+    /// The name that a snapshot loses, and the one that it gets unless its call is deleted.
+    fn renamed_snapshot(&self) -> Option<(String, Option<String>)> {
+        let (was, now) = match self {
+            Self::Replace(was, now) if was.name != now.name => (was, Some(now.name.clone())),
+            Self::Remove(was) => (was, None),
+            _ => return None,
+        };
+        was.expect
+            .snapshot
+            .is_some()
+            .then(|| (was.name.clone(), now))
     }
 
     /// `written` is the JSON of each of `calls`.

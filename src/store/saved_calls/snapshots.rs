@@ -39,10 +39,25 @@ impl Snapshots {
             let _guard = lock(folders, "snapshots")?;
             let mut all = read(&self.path)?;
             all.extend(self.accepted);
-            let file = object! { "version" => 1, "snapshots" => Object::from_iter(all) };
-            replace(&self.path, (json::pretty(file.view()) + "\n").as_bytes())?;
+            write(&self.path, all)?;
         }
         Ok(count)
+    }
+
+    /// Has a snapshot follow its call to a new name or, with none, go with it.
+    pub(super) fn follow(
+        folders: &Folders,
+        calls_file: &Path,
+        was: &str,
+        now: Option<&str>,
+    ) -> Result<(), FileError> {
+        let _guard = lock(folders, "snapshots")?;
+        let Self { path, mut kept, .. } = Self::of(calls_file)?;
+        let Some(snapshot) = kept.remove(was) else {
+            return Ok(());
+        };
+        kept.extend(now.map(|name| (name.to_owned(), snapshot)));
+        write(&path, kept)
     }
 }
 
@@ -52,4 +67,9 @@ fn read(path: &Path) -> Result<BTreeMap<String, JsonBuf>, FileError> {
     Ok(members
         .map(|(name, value)| (name.text().into_owned(), file.share(value)))
         .collect())
+}
+
+fn write(path: &Path, snapshots: BTreeMap<String, JsonBuf>) -> Result<(), FileError> {
+    let file = object! { "version" => 1, "snapshots" => Object::from_iter(snapshots) };
+    replace(path, (json::pretty(file.view()) + "\n").as_bytes())
 }

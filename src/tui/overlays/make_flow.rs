@@ -4,16 +4,17 @@ use super::body::Roster;
 use super::overlay::{Next, Overlay, has_body};
 use super::save_call::portable_facts;
 use super::{NO_SERVER, Opened, Scene};
+use crate::client::CallId;
 use crate::json::{self, JsonBuf};
 use crate::render::theme;
 use crate::text;
 use crate::tui::context::Context;
 use crate::tui::keys::{Action, stack};
 use crate::tui::layout::Areas;
-use crate::tui::message::{Job, Outbox};
+use crate::tui::message::{Job, Outbox, Work};
 use crate::tui::widgets::{plain, quiet, span};
-use crate::workbench::Run;
 use crate::workbench::flow::Made;
+use crate::workbench::{Run, ServerId};
 
 const NAME_CELLS: usize = 24;
 const BRIEF_CELLS: usize = 400;
@@ -22,6 +23,8 @@ struct MakeFlow {
     roster: Roster,
     /// The oldest first, each with whether it is chosen.
     calls: Vec<(Made, bool)>,
+    server: ServerId,
+    latest: CallId,
     server_facts: JsonBuf,
 }
 has_body!(MakeFlow.roster);
@@ -39,15 +42,14 @@ pub fn open(scene: &Scene<'_>) -> Opened {
         .filter(is_by_hand)
         .collect();
     runs.sort_by_key(|run| run.id);
-    let with_choice = |made: Made| {
-        let is_chosen = !made.has_failed;
-        (made, is_chosen)
+    let with_choice = |run: &&Run| {
+        let is_new = run.id > server.flows.saved_until;
+        Made::of(run).map(|made| {
+            let is_chosen = is_new && !made.has_failed;
+            (made, is_chosen)
+        })
     };
-    let calls: Vec<_> = runs
-        .into_iter()
-        .filter_map(Made::of)
-        .map(with_choice)
-        .collect();
+    let calls: Vec<_> = runs.iter().filter_map(with_choice).collect();
     if calls.is_empty() {
         return Err("a flow is made of calls that you have sent, and there are none yet");
     }
@@ -60,6 +62,8 @@ pub fn open(scene: &Scene<'_>) -> Opened {
     Ok(Box::new(MakeFlow {
         roster,
         calls,
+        server: server.id,
+        latest: runs.last().map_or(0, |run| run.id),
         server_facts: portable_facts(server, context),
     }))
 }
@@ -129,6 +133,7 @@ impl Overlay for MakeFlow {
                 Some(Next::refuse("no call is chosen", out))
             }
             Action::SaveFlow => {
+                out.work(Work::NoteFlowSaved(self.server, self.latest));
                 out.start(Job::SaveFlow(
                     self.chosen().cloned().collect(),
                     self.server_facts.clone(),

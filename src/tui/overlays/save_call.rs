@@ -247,7 +247,7 @@ impl Overlay for SaveCall {
             *outcome = Some(trial.call.expect);
         }
         let key = context.key(crate::tui::keys::Action::Proceed);
-        Next::refuse(format!("{difference}; {key} saves it anyway"), out)
+        Next::refuse(format!("{key} saves anyway: {difference}"), out)
     }
 
     fn leave(&mut self, _: &mut Outbox) {

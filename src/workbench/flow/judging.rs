@@ -176,7 +176,7 @@ impl Judge {
             _ if accepts => snapshots.accept(name, taken),
             Some(Some(lines)) => {
                 return Err(format!(
-                    "it differs from its snapshot; test --update accepts that\n{lines}"
+                    "it differs from its snapshot; ignore what varies, or accept it with test --update\n{lines}"
                 ));
             }
             None => {

@@ -106,14 +106,12 @@ pub fn from_calls(made: &[Made], secrets: &Secrets) -> Vec<SavedCall> {
         let mut saved = call.as_saved(secrets);
         saved.has_variables = true;
         saved.expect.error = call.has_failed.then(String::new);
-        saved.arguments = maker.link("", saved.arguments.view(), 0);
-        saved.answers = saved
-            .answers
-            .iter()
-            .map(|answer| maker.link("", answer.view(), 0))
-            .collect();
+        saved.arguments = maker.link("", call.sending.arguments.view(), saved.arguments.view(), 0);
+        for (answer, sent) in saved.answers.iter_mut().zip(&call.answers) {
+            *answer = maker.link("", sent.get("content"), answer.view(), 0);
+        }
         if saved.kind == ListKind::Resources {
-            saved.id = maker.link("uri", saved.id.view(), 0);
+            saved.id = maker.link("uri", saved.id.view(), saved.id.view(), 0);
         }
         maker.calls.push(saved);
     }
@@ -127,48 +125,55 @@ struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    /// The value, with a variable for each part of it that came from an earlier result.
-    fn link(&mut self, name: &str, value: Json<'_>, depth: usize) -> JsonBuf {
-        match value.kind() {
-            Kind::Object if depth < MAX_DEPTH && !value.get("$env").exists() => {
+    /// `saved` is `sent` without its secrets. Each part that came from an earlier result becomes a
+    /// variable, be it a secret or not.
+    fn link(&mut self, name: &str, sent: Json<'_>, saved: Json<'_>, depth: usize) -> JsonBuf {
+        match sent.kind() {
+            Kind::Object if depth < MAX_DEPTH && saved.kind() == Kind::Object => {
                 let mut linked = Object::default();
-                for (key, inner) in value.members() {
-                    linked.push(key, self.link(&key.text(), inner, depth + 1));
+                for ((_, sent), (key, saved)) in sent.members().zip(saved.members()) {
+                    linked.push(key, self.link(&key.text(), sent, saved, depth + 1));
                 }
                 linked.to_json()
             }
-            Kind::Array if depth < MAX_DEPTH => {
-                let items = value.items().map(|item| self.link(name, item, depth + 1));
+            Kind::Array if depth < MAX_DEPTH && saved.kind() == Kind::Array => {
+                let items = sent.items().zip(saved.items());
+                let items = items.map(|(sent, saved)| self.link(name, sent, saved, depth + 1));
                 items.collect::<Vec<_>>().to_json()
             }
-            Kind::String | Kind::Number if !name.is_empty() => {
-                self.variable(name, value).unwrap_or_else(|| value.to_buf())
+            Kind::String | Kind::Number => {
+                let earlier = &self.made[..self.calls.len()];
+                match (Sought { name, value: sent }).origin(earlier) {
+                    Some(origin) => object! { "$var" => self.capture(name, origin) },
+                    None => self
+                        .link_piece(saved, name == "uri")
+                        .unwrap_or(saved.to_buf()),
+                }
             }
-            _ => value.to_buf(),
+            _ => saved.to_buf(),
         }
     }
 
-    fn variable(&mut self, name: &str, value: Json<'_>) -> Option<JsonBuf> {
+    /// A text in which an id came from an earlier result, as that variable with the rest around it.
+    fn link_piece(&mut self, value: Json<'_>, is_uri: bool) -> Option<JsonBuf> {
         let earlier = &self.made[..self.calls.len()];
-        if let Some(origin) = (Sought { name, value }).origin(earlier) {
-            return Some(object! { "$var" => self.capture(name, origin) });
-        }
         let text = value.as_string()?;
-        for piece in origins::pieces(&text, name == "uri") {
-            let part = text[piece.clone()].to_json();
-            if let Some(origin) = (Sought {
-                name: "id",
-                value: part.view(),
-            })
-            .origin(earlier)
-            {
-                let (before, after) = (&text[..piece.start], &text[piece.end..]);
-                return Some(
-                    object! { "$var" => self.capture("id", origin), "before" => before, "after" => after },
-                );
-            }
-        }
-        None
+        let (piece, origin) = origins::pieces(&text, is_uri)
+            .into_iter()
+            .find_map(|piece| {
+                let id = text[piece.clone()].to_json();
+                Some((
+                    piece,
+                    Sought {
+                        name: "id",
+                        value: id.view(),
+                    }
+                    .origin(earlier)?,
+                ))
+            })?;
+        let after = Some(&text[piece.end..]).filter(|after| !after.is_empty());
+        let variable = self.capture("id", origin);
+        Some(object! { "$var" => variable, "before" => &text[..piece.start], "after" => after })
     }
 
     /// The variable that holds the value of an origin.

@@ -34,6 +34,8 @@ pub enum Standing {
 pub struct Flows {
     /// What runs again after each restart.
     pub pinned: Option<Plan>,
+    /// The calls up to this one have been offered for a flow that was saved.
+    pub saved_until: CallId,
     /// By name, with the call as it was then.
     standings: HashMap<String, Vec<(SavedCall, Standing)>>,
     under_way: Option<UnderWay>,

@@ -47,7 +47,8 @@ pub(super) async fn take(
             texts.for_each(open_up);
         }
     }
-    let mut taken = value.to_json();
+    // A name that was escaped in a text can now be read.
+    let mut taken = Json::checked(&secrets.mask(value.to_json().bytes())).to_buf();
     for path in ignored {
         let rest = first_output(jq, &format!("del({path})"), taken.view()).await;
         taken = rest

@@ -52,11 +52,21 @@ fn a_value_is_captured_wherever_a_result_has_it() {
             ".content[0].text | fromjson | .[0].id",
         ),
         (
-            saying("Made PROJ-7."),
+            saying(r#"Made "a bug" as PROJ-7."#),
             json!("PROJ-7"),
-            r#".content[0].text | capture("Made (?<value>[\\w\\-]*\\w)").value"#,
+            r#".content[0].text | capture("\\bas (?<value>[\\w\\-]*\\w)").value"#,
         ),
         (link, json!("note://7/a"), ".content[0].uri"),
+        (
+            json!({"structuredContent": {"url": "https://x.test/7"}}),
+            json!(7),
+            r#".structuredContent.url | split("/")[-1] | tonumber"#,
+        ),
+        (
+            json!({"structuredContent": {"n-3344": {}}}),
+            json!("n-3344"),
+            ".structuredContent | keys_unsorted[0]",
+        ),
     ] {
         let calls = flow_of(&[
             made("create", json!({}), result),
@@ -122,5 +132,19 @@ fn a_call_needs_the_latest_capture_before_it_and_what_that_needs() {
     assert_eq!(
         needed.iter().map(|call| &call.name).collect::<Vec<_>>(),
         ["first", "second", "wanted"]
+    );
+}
+
+#[test]
+fn a_secret_that_the_server_issued_is_captured_and_any_other_is_a_variable() {
+    let issued = json!({"structuredContent": {"sessionToken": "st_abcdefgh1234"}});
+    let given = json!({"token": "st_abcdefgh1234", "passcode": "hunter2hunter2"});
+    let calls = flow_of(&[
+        made("log_in", json!({}), issued),
+        made("use", given, json!({})),
+    ]);
+    assert_eq!(
+        calls[1].arguments.to_string(),
+        r#"{"token":{"$var":"token"},"passcode":{"$env":"PASSCODE"}}"#
     );
 }

@@ -222,10 +222,13 @@ impl Overlay for SavedList {
         } else {
             ""
         };
-        self.roster.status = vec![quiet(format!(
-            "{pin}{passed} of {} passed",
-            self.calls().len()
-        ))];
+        let mut calls = self.calls().iter();
+        let tally = if calls.any(|call| self.standing(call, context).is_some()) {
+            format!("{passed} of {} passed", self.calls().len())
+        } else {
+            text::count(self.calls().len(), "call")
+        };
+        self.roster.status = vec![quiet(format!("{pin}{tally}"))];
     }
 
     fn own_action(&mut self, action: Action, context: &Context, out: &mut Outbox) -> Option<Next> {

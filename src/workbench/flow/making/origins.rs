@@ -32,6 +32,30 @@ pub(super) struct Origin {
     fit: usize,
 }
 
+/// Where in a result's data a value is.
+struct Place {
+    path: String,
+    /// The filter that takes it out of what is there, if it is only part of that.
+    cut: String,
+    conversion: &'static str,
+}
+
+impl Place {
+    fn filter(&self, root: &str) -> String {
+        let Self {
+            path,
+            cut,
+            conversion,
+        } = self;
+        let joint = match path.chars().next() {
+            Some('[') if root.contains('|') => " | .",
+            Some(_) if root.contains('|') => " | ",
+            _ => "",
+        };
+        format!("{root}{joint}{path}{cut}{conversion}")
+    }
+}
+
 impl Sought<'_> {
     /// Of the places that have the value, the one whose name fits best, and of those the earliest.
     pub fn origin(&self, earlier: &[Made]) -> Option<Origin> {
@@ -43,18 +67,12 @@ impl Sought<'_> {
             }
             let mut found = Vec::new();
             for (root, data) in data_roots(&made.result) {
-                let joint = if root.contains('|') { " | " } else { "" };
-                let mut paths = Vec::new();
-                self.search(data.view(), &mut Vec::new(), &mut paths);
-                found.extend(paths.into_iter().map(
-                    |(path, conversion)| match path.chars().next() {
-                        None => format!("{root}{conversion}"),
-                        Some('[') if !joint.is_empty() => format!("{root} | .{path}{conversion}"),
-                        Some(_) => format!("{root}{joint}{path}{conversion}"),
-                    },
-                ));
+                let mut places = Vec::new();
+                self.search(data.view(), &mut Vec::new(), &mut places);
+                places.retain(|place| self.could_come_from(&place.path));
+                places.sort_by_key(|place| !place.cut.is_empty());
+                found.extend(places.iter().map(|place| place.filter(&root)));
             }
-            found.retain(|filter| self.could_come_from(filter));
             if found.is_empty() {
                 found.extend(self.in_blocks(made.result.view()));
             }
@@ -76,12 +94,9 @@ impl Sought<'_> {
         ends_in_id_word(self.name)
     }
 
-    fn could_come_from(&self, filter: &str) -> bool {
-        let path = filter
-            .trim_end_matches(" | tostring")
-            .trim_end_matches(" | tonumber");
+    fn could_come_from(&self, path: &str) -> bool {
         // A lone value has no name that could speak against it.
-        let is_lone = path.ends_with("fromjson") || path.ends_with(".result");
+        let is_lone = path.is_empty() || path == ".result";
         self.is_telling() || (self.is_an_id() && (is_lone || ends_in_id_word(path)))
     }
 
@@ -102,37 +117,47 @@ impl Sought<'_> {
         was_typed
     }
 
-    /// Adds the path of each place that has the value, with the filter that gives it the right type.
-    fn search(
-        &self,
-        data: Json<'_>,
-        steps: &mut Vec<String>,
-        found: &mut Vec<(String, &'static str)>,
-    ) {
-        match (data.kind(), self.value.kind()) {
-            (Kind::Object | Kind::Array, _) if steps.len() < MAX_DEPTH => {
-                let members = data
-                    .members()
-                    .map(|(key, inner)| (json::path_step(&key.text()), inner));
-                let items = data
-                    .items()
-                    .enumerate()
-                    .map(|(place, item)| (format!("[{place}]"), item));
-                for (step, inner) in members.chain(items) {
-                    steps.push(step);
-                    self.search(inner, steps, found);
-                    steps.pop();
-                }
+    /// Adds each place that has the value: as it is, as the end of a URL, or as a key.
+    fn search(&self, data: Json<'_>, steps: &mut Vec<String>, found: &mut Vec<Place>) {
+        let sought = self.value.text();
+        let mut add = |cut: String, kind: Kind| {
+            let conversion = match self.value.kind() {
+                wanted if wanted == kind => "",
+                Kind::String => " | tostring",
+                _ => " | tonumber",
+            };
+            found.push(Place {
+                path: steps.concat(),
+                cut,
+                conversion,
+            });
+        };
+        if matches!(data.kind(), Kind::String | Kind::Number) {
+            if data.text() == sought {
+                add(String::new(), data.kind());
+            } else if data.text().rsplit('/').next() == Some(&sought) {
+                add(r#" | split("/")[-1]"#.into(), Kind::String);
             }
-            (Kind::String | Kind::Number, wanted) if data.text() == self.value.text() => {
-                let conversion = match wanted {
-                    _ if wanted == data.kind() => "",
-                    Kind::String => " | tostring",
-                    _ => " | tonumber",
-                };
-                found.push((steps.concat(), conversion));
+            return;
+        }
+        if self.is_telling()
+            && let Some(place) = data.members().position(|(key, _)| key.is(&sought))
+        {
+            add(format!(" | keys_unsorted[{place}]"), Kind::String);
+        }
+        if steps.len() < MAX_DEPTH {
+            let members = data
+                .members()
+                .map(|(key, inner)| (json::path_step(&key.text()), inner));
+            let items = data
+                .items()
+                .enumerate()
+                .map(|(place, item)| (format!("[{place}]"), item));
+            for (step, inner) in members.chain(items) {
+                steps.push(step);
+                self.search(inner, steps, found);
+                steps.pop();
             }
-            _ => {}
         }
     }
 
@@ -172,7 +197,6 @@ fn ends_in_id_word(name: &str) -> bool {
 
 /// A regular expression that finds a word by those before it, and would find another in its place.
 fn pattern_for(word: &str, prose: &str) -> Option<String> {
-    const LEAD: usize = 24;
     let mut marks: Vec<char> = word
         .chars()
         .filter(|it| !it.is_alphanumeric() && *it != '_')
@@ -183,24 +207,42 @@ fn pattern_for(word: &str, prose: &str) -> Option<String> {
         return None;
     }
     let marks = regex::escape(&String::from_iter(marks));
-    let at_occurrence = |(start, _): (usize, &str)| {
-        // Digits before it are likely to change too.
-        let before = prose[..start].chars().rev().take(LEAD);
-        let lead: Vec<char> = before
-            .take_while(|it| !it.is_ascii_digit() && *it != '\n')
-            .collect();
-        let lead = match String::from_iter(lead.iter().rev()) {
-            lead if lead.is_empty() => "(?m:^)".to_owned(),
-            lead => regex::escape(&lead),
-        };
-        let pattern = format!(r"{lead}(?<value>[\w{marks}]*\w)");
-        let found = Regex::new(&pattern).ok()?.captures(prose)?;
-        (&found["value"] == word).then_some(pattern)
+    let finds_word = |pattern: &String| {
+        let regex = Regex::new(pattern).ok();
+        let found = regex.as_ref().and_then(|regex| regex.captures(prose));
+        found.is_some_and(|found| &found["value"] == word)
     };
-    prose
-        .match_indices(word)
-        .take(MAX_PIECES)
-        .find_map(at_occurrence)
+    let occurrences = prose.match_indices(word).take(MAX_PIECES);
+    let leads = occurrences.flat_map(|(start, _)| leads(&prose[..start]));
+    leads
+        .map(|lead| format!(r"{lead}(?<value>[\w{marks}]*\w)"))
+        .find(finds_word)
+}
+
+/// Patterns for the last words of a text, the fewest first. More are likelier to repeat an
+/// argument, and those with digits are likely to change.
+fn leads(before: &str) -> Vec<String> {
+    const MAX_WORDS: usize = 4;
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let steady = line
+        .rsplit(|it: char| it.is_ascii_digit())
+        .next()
+        .unwrap_or_default();
+    let starts_word = |&(at, first): &(usize, char)| {
+        first.is_alphabetic() && !steady[..at].ends_with(char::is_alphabetic)
+    };
+    let starts = steady
+        .char_indices()
+        .rev()
+        .filter(starts_word)
+        .take(MAX_WORDS);
+    let mut leads: Vec<String> = starts
+        .map(|(at, _)| format!(r"\b{}", regex::escape(&steady[at..])))
+        .collect();
+    if !line.contains(char::is_alphanumeric) {
+        leads.push(format!("(?m:^){}", regex::escape(line)));
+    }
+    leads
 }
 
 /// Where a longer text may hold an id: each step of a URI, or each word that is long and has a digit.
