@@ -19,6 +19,14 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session
             let contract = masked_contract(driver, &info, &items);
             return ignoring_closed_pipe(printer.indented_json(contract.view()).await);
         }
+        // Once a secret is escaped for Markdown, it can no longer be found.
+        let masked = |item: &Item| {
+            Item::new(
+                item.kind,
+                Json::checked(&driver.secrets.mask(item.json.bytes())).to_buf(),
+            )
+        };
+        let items: Vec<Item> = items.iter().map(masked).collect();
         let markdown = if name.is_some() {
             let sections = items.iter().map(|item| reference::of_item(item, "#"));
             sections.collect::<Vec<_>>().join("\n\n")

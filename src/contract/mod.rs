@@ -85,24 +85,26 @@ impl Contract {
     }
 }
 
-/// With the members of each object sorted, and each `required` too, which is often made from a set.
+/// With the members of each object sorted, and each `required` and `enum`, which are often made from a set.
 fn in_order(json: Json<'_>) -> JsonBuf {
     let Some(mut value) = json.to_value() else {
         return json.to_buf();
     };
     value.sort_all_objects();
-    sort_required(&mut value);
+    sort_sets(&mut value);
     value.to_json()
 }
 
-fn sort_required(value: &mut Value) {
+fn sort_sets(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(sort_required),
+        Value::Array(items) => items.iter_mut().for_each(sort_sets),
         Value::Object(members) => {
-            if let Some(Value::Array(names)) = members.get_mut("required") {
-                names.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
+            for keyword in ["required", "enum"] {
+                if let Some(Value::Array(set)) = members.get_mut(keyword) {
+                    set.sort_by_cached_key(Value::to_string);
+                }
             }
-            members.values_mut().for_each(sort_required);
+            members.values_mut().for_each(sort_sets);
         }
         _ => {}
     }

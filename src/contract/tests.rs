@@ -243,6 +243,10 @@ fn shared_definitions_are_compared_once() {
         )),
         Verdict::Safe
     );
+    assert_eq!(
+        judged("inputSchema", &doubling("number"), &doubling("integer")).len(),
+        1
+    );
 }
 
 #[test]
@@ -402,4 +406,86 @@ fn a_reference_means_the_same_as_what_it_refers_to() {
         judged("inputSchema", &referring, &json!({"oneOf": [one, other]})),
         []
     );
+}
+
+#[test]
+fn many_safe_changes_do_not_hide_a_breaking_one() {
+    let old = json!({"type": "object", "properties": {"z": {"type": "string"}}});
+    let mut properties: serde_json::Map<_, _> = (0..300)
+        .map(|number| (format!("a{number}"), json!({})))
+        .collect();
+    properties.insert("z".into(), json!({"type": "integer"}));
+    let new = json!({"type": "object", "properties": properties});
+    assert_eq!(
+        gravest(&judged("outputSchema", &old, &new)),
+        Verdict::Breaking
+    );
+}
+
+#[test]
+fn a_break_is_not_blamed_on_another_member_or_hidden_by_one() {
+    let with = |pattern: &str, required: &[&str]| json!({"required": required, "properties": {"a": {"type": "string", "pattern": pattern}, "b": {}}});
+    let changes = judged(
+        "inputSchema",
+        &with("^[a-z]+$", &[]),
+        &with("^[a-z0-9]+$", &["b"]),
+    );
+    let verdicts: Vec<Verdict> = changes.iter().map(|change| change.verdict).collect();
+    assert_eq!(verdicts, [Verdict::Breaking, Verdict::Undecided]);
+    let password = r"^(?=.*[A-Z])(?=.*\d).{8,}$";
+    let changes = judged(
+        "inputSchema",
+        &with(password, &["a"]),
+        &with(password, &["a", "b"]),
+    );
+    assert_eq!(gravest(&changes), Verdict::Breaking);
+}
+
+#[test]
+fn everyday_changes_of_zod_and_pydantic_are_safe() {
+    let pet = |tag: &str| json!({"type": "object", "properties": {"kind": {"const": tag, "default": tag}}});
+    let pets = |pets: Value| json!({"oneOf": pets, "discriminator": {"propertyName": "kind"}});
+    let only = |name: &str| json!({"type": "object", "properties": {name: {}}, "required": [name], "additionalProperties": false});
+    let most = 9_007_199_254_740_991_i64;
+    for (member, old, new) in [
+        (
+            "inputSchema",
+            pets(json!([pet("cat")])),
+            pets(json!([pet("cat"), pet("dog")])),
+        ),
+        (
+            "inputSchema",
+            json!({"oneOf": [only("x")]}),
+            json!({"oneOf": [only("x"), only("y")]}),
+        ),
+        (
+            "inputSchema",
+            json!({"type": "integer"}),
+            json!({"type": "integer", "minimum": -most, "maximum": most}),
+        ),
+        (
+            "inputSchema",
+            json!({"type": "integer", "minimum": 1, "maximum": 2}),
+            json!({"enum": [1, 2]}),
+        ),
+        (
+            "outputSchema",
+            json!({"anyOf": [only("x"), only("y")]}),
+            only("x"),
+        ),
+    ] {
+        let changes = judged(member, &takes(old), &takes(new));
+        assert_eq!(gravest(&changes), Verdict::Safe, "{changes:?}");
+    }
+}
+
+#[test]
+fn a_map_that_becomes_a_model_breaks() {
+    let map = takes(json!({"type": "object", "additionalProperties": true}));
+    let changes = judged(
+        "inputSchema",
+        &map,
+        &takes(takes(json!({"type": "integer"}))),
+    );
+    assert!(changes[0].example.is_some(), "{changes:?}");
 }

@@ -90,13 +90,15 @@ fn a_lost_capability_and_a_prompts_new_argument_break() {
 fn what_is_committed_holds_no_secret() {
     let home = Home::new();
     let secret = "s3cr3t_Zq8xLm3Rt7Vw2Yb6";
-    let script = listing(json!([tool("t", &format!("Uses {secret}"), &[])]));
+    let mut leaking = tool("t", &format!("Uses {secret}"), &[]);
+    leaking["inputSchema"]["properties"]["a"]["default"] = secret.into();
+    let script = listing(json!([leaking]));
     for format in ["", "--json"] {
         let ran = home.script(
             &format!("describe {format} -e API_TOKEN={secret}"),
             script.clone(),
         );
-        ran.prints("Uses [masked]");
+        assert!(!ran.prints("Uses [masked]").out.contains("Zq8x"));
     }
 }
 

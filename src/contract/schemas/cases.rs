@@ -116,6 +116,10 @@ impl Document {
         Ok(cases)
     }
 
+    pub fn takes_nothing<'a>(&'a self, schemas: &[&'a Value]) -> bool {
+        self.cases(schemas).is_ok_and(|cases| cases.is_empty())
+    }
+
     /// The branches that are left where one more schema holds.
     fn narrow<'a>(
         &'a self,

@@ -1,8 +1,11 @@
 //! A place where one schema may allow a value that another refuses.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
-use super::cases::{Case, Type};
+use super::Direction;
+use super::cases::{Case, Part, Type};
 use crate::json;
 use crate::text;
 
@@ -14,7 +17,10 @@ pub struct Gap<'a> {
     pub trail: Vec<(Step<'a>, Case<'a>)>,
     /// The values in question, where they are known.
     pub case: Option<Case<'a>>,
-    pub cause: Cause<'a>,
+    /// Shared by all the ways that lead to one gap.
+    pub cause: Rc<Cause<'a>>,
+    /// On the way there were other variants, which might take what this one refuses.
+    pub has_rivals: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +43,7 @@ pub enum Cause<'a> {
     /// It has no variant with this tag.
     Variant(String),
     /// It takes only the choices that it lists.
-    Limited,
+    Limited(Vec<&'a Value>),
     /// It requires the member.
     Required,
     /// It does not list the member.
@@ -45,11 +51,7 @@ pub enum Cause<'a> {
     /// It takes no members but those that it lists.
     Closed,
     /// It has a keyword that is stricter, or is not known to be as lenient.
-    Keyword {
-        name: &'a str,
-        ours: Option<&'a Value>,
-        theirs: &'a Value,
-    },
+    Keyword { name: &'a str, holder: Part<'a> },
     /// One of the schemas cannot be followed, for this reason.
     Unknown(String),
 }
@@ -61,12 +63,24 @@ pub enum Tense {
     Gained,
 }
 
+impl Cause<'_> {
+    /// Whether a gap of this kind, if it is real, breaks a caller.
+    pub fn does_harm(&self, direction: Direction, tense: Tense) -> bool {
+        match (self, direction) {
+            (Self::Unlisted, _) => tense == Tense::Lost,
+            // A reader passes over members that it does not know.
+            (Self::Closed, Direction::Output) => false,
+            (_, Direction::Input) => tense == Tense::Lost,
+            (_, Direction::Output) => tense == Tense::Gained,
+        }
+    }
+}
+
 impl<'a> Gap<'a> {
     pub fn new(case: &Case<'a>, cause: Cause<'a>) -> Self {
         Self {
-            trail: Vec::new(),
             case: Some(case.clone()),
-            cause,
+            ..Self::without_case(cause)
         }
     }
 
@@ -74,7 +88,37 @@ impl<'a> Gap<'a> {
         Self {
             trail: Vec::new(),
             case: None,
-            cause,
+            cause: Rc::new(cause),
+            has_rivals: false,
+        }
+    }
+
+    /// Whether it is real even if no whole value can be made to show it.
+    pub fn is_certain(&self) -> bool {
+        const CONDITIONS: [&str; 5] = [
+            "not",
+            "if",
+            "dependencies",
+            "dependentRequired",
+            "dependentSchemas",
+        ];
+        let mut cases = self.trail.iter().map(|(_, case)| case).chain(&self.case);
+        let has_conditions =
+            cases.any(|case| CONDITIONS.iter().any(|it| case.all(it).next().is_some()));
+        match *self.cause {
+            Cause::Unlisted => true,
+            Cause::Types(_) | Cause::Choices(_) | Cause::Required => {
+                !self.has_rivals && !has_conditions
+            }
+            _ => false,
+        }
+    }
+
+    /// The member's name, if the gap is that one of this very object is not listed.
+    pub fn unlisted_member(&self) -> Option<&'a str> {
+        match (&*self.cause, &self.trail[..]) {
+            (Cause::Unlisted, [(Step::Member(name), _)]) => Some(name),
+            _ => None,
         }
     }
 
@@ -100,14 +144,14 @@ impl<'a> Gap<'a> {
             Tense::Gained => gained.to_owned(),
         };
         let can_be = |what: &str| format!("can {} be {what}", either("no longer", "now"));
-        let words = match &self.cause {
+        let words = match &*self.cause {
             Cause::Types(types) => can_be(&types_in_words(types)),
             Cause::Choices(choices) => {
                 let choices: Vec<String> = choices.iter().map(ToString::to_string).collect();
                 can_be(&text::clip(&choices.join(", "), VALUE_CELLS))
             }
             Cause::Variant(tag) => can_be(&format!("the variant with {tag}")),
-            Cause::Limited => either(
+            Cause::Limited(_) => either(
                 "is now limited to its choices",
                 "is no longer limited to its choices",
             ),
@@ -117,7 +161,10 @@ impl<'a> Gap<'a> {
                 "can {} have members that are not listed",
                 either("no longer", "now")
             ),
-            Cause::Keyword { name, ours, theirs } => {
+            Cause::Keyword { name: "oneOf", .. } => "may fit two variants of its oneOf".into(),
+            Cause::Keyword { name, holder } => {
+                let ours = self.case.as_ref().and_then(|case| case.all(name).next());
+                let theirs = holder.get(*name).unwrap_or(&Value::Null);
                 let shown = |value: &Value| text::clip(&value.to_string(), VALUE_CELLS);
                 match (ours.map(shown), shown(theirs), tense) {
                     (None, new, Tense::Lost) => format!("now has {name} {new}"),

@@ -1,38 +1,42 @@
-//! Proving that their schema takes every value of ours. Members that ours does not list are not in
-//! question, unless it says what they must be or theirs refuses them all.
+//! Proving that their schema takes every value of ours.
+
+mod members;
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::cases::{self, Case, Document, Schemas, Type, identity, takes_anything};
-use super::gap::{Cause, Gap, Step};
+use super::Direction;
+use super::cases::{Case, Document, Part, Schemas, Type, identity, takes_anything};
+use super::gap::{Cause, Gap, Step, Tense};
 use super::likeness::agree;
-use super::limits;
-use crate::form::Validator;
-use crate::json::Encode;
+use super::limits::{self, PlainLimits};
+use super::variants::{self, Marks};
 
+/// Of those that do harm, and of those that do none.
 const MAX_GAPS: usize = 100;
 const MAX_DEPTH: usize = 150;
 const MAX_COMPARISONS: usize = 200_000;
 
 /// Where the proof fails. With no gaps it holds.
-pub fn gaps<'a>(ours: &'a Document, theirs: &'a Document) -> Vec<Gap<'a>> {
+pub fn gaps<'a>(ours: &'a Document, theirs: &'a Document, tense: Tense) -> Vec<Gap<'a>> {
+    if agree("", (ours, &ours.root), (theirs, &theirs.root)) {
+        return Vec::new();
+    }
     let mut prover = Prover {
         ours,
         theirs,
+        tense,
         known: HashMap::new(),
         open: HashMap::new(),
         proved: Vec::new(),
         comparisons: 0,
     };
-    // Arguments are an object, whether or not their schema says so.
-    let is_asked =
-        |case: &Case<'_>| ours.direction == super::Direction::Output || case.kind == Type::Object;
     match (ours.cases(&[&ours.root]), theirs.cases(&[&theirs.root])) {
-        _ if agree("", (ours, &ours.root), (theirs, &theirs.root)) => Vec::new(),
         (Ok(mut from), Ok(to)) => {
-            from.retain(is_asked);
+            // Arguments are an object, whether or not their schema says so.
+            from.retain(|case| ours.direction == Direction::Output || case.kind == Type::Object);
             prover.unions(&from, &to)
         }
         (Err(reason), _) | (_, Err(reason)) => vec![Gap::without_case(Cause::Unknown(reason))],
@@ -45,10 +49,11 @@ type Pair = [Vec<*const Value>; 2];
 struct Prover<'a> {
     ours: &'a Document,
     theirs: &'a Document,
+    tense: Tense,
     known: HashMap<Pair, Vec<Gap<'a>>>,
     /// The pairs under way, and whether each has been assumed to hold where it recurs.
     open: HashMap<Pair, bool>,
-    /// The known pairs without gaps, in the order in which they were proved.
+    /// The known pairs without harm, in the order in which they were proved.
     proved: Vec<Pair>,
     comparisons: usize,
 }
@@ -75,7 +80,7 @@ impl<'a> Prover<'a> {
         self.open.insert(pair.clone(), false);
         let gaps = self.compare(ours, theirs);
         let was_assumed = self.open.remove(&pair) == Some(true);
-        if gaps.is_empty() {
+        if self.harm(&gaps) == 0 {
             self.proved.push(pair.clone());
         } else if was_assumed {
             // What was proved meanwhile may rest on an assumption that has turned out false.
@@ -109,18 +114,17 @@ impl<'a> Prover<'a> {
         theirs.iter().all(has)
     }
 
+    fn does_harm(&self, gap: &Gap<'a>) -> bool {
+        gap.cause.does_harm(self.ours.direction, self.tense)
+    }
+
+    fn harm(&self, gaps: &[Gap<'a>]) -> usize {
+        gaps.iter().filter(|gap| self.does_harm(gap)).count()
+    }
+
     /// Each of our cases must fit one of theirs.
     fn unions(&mut self, ours: &[Case<'a>], theirs: &[Case<'a>]) -> Vec<Gap<'a>> {
-        let mut gaps = Vec::new();
-        let (matched, strays): (Vec<&Case<'a>>, Vec<_>) = ours
-            .iter()
-            .partition(|case| theirs.iter().any(|other| other.kind == case.kind));
-        if let Some(first) = strays.first() {
-            let mut types: Vec<Type> = strays.iter().map(|case| case.kind).collect();
-            types.sort_by_key(|kind| *kind as usize);
-            types.dedup();
-            gaps.push(Gap::new(first, Cause::Types(types)));
-        }
+        let mut gaps = Vec::from_iter(missing_types(ours, theirs));
         let has_variants = |cases: &[Case<'a>]| {
             cases
                 .iter()
@@ -129,47 +133,76 @@ impl<'a> Prover<'a> {
                 > 1
         };
         let is_union = has_variants(ours) || has_variants(theirs);
-        let their_tags: Vec<Tags<'a>> = theirs
-            .iter()
-            .map(|case| tags(self.theirs, case, is_union))
-            .collect();
-        for case in matched {
-            let our_tags = tags(self.ours, case, is_union);
-            let alike = theirs
+        let marks = |document, case: &Case<'a>| {
+            if is_union {
+                Marks::of(document, case)
+            } else {
+                Marks::default()
+            }
+        };
+        let their_marks: Vec<Marks<'a>> =
+            theirs.iter().map(|case| marks(self.theirs, case)).collect();
+        for case in ours {
+            let our_marks = marks(self.ours, case);
+            let (mut rivals, mut variant) = (Vec::new(), None);
+            for (other, marks) in theirs
                 .iter()
-                .zip(&their_tags)
-                .filter(|(other, _)| other.kind == case.kind);
-            let (rivals, strangers): (Vec<_>, Vec<_>) =
-                alike.partition(|(_, tags)| clash(&our_tags, tags).is_none());
-            let rivals: Vec<&Case<'a>> = rivals.into_iter().map(|(other, _)| other).collect();
-            match strangers
-                .first()
-                .and_then(|(_, tags)| clash(&our_tags, tags))
+                .zip(&their_marks)
+                .filter(|(other, _)| other.kind == case.kind)
             {
-                Some(tag) if rivals.is_empty() => gaps.push(Gap::new(case, Cause::Variant(tag))),
-                _ => gaps.extend(self.best_fit(case, &rivals)),
+                match our_marks.unlike(marks) {
+                    None => rivals.push(other),
+                    unlike => variant = unlike,
+                }
+            }
+            if !rivals.is_empty() {
+                gaps.extend(self.best_fit(case, &rivals));
+            } else if let Some(variant) = variant {
+                gaps.push(Gap::new(case, Cause::Variant(variant)));
             }
         }
-        gaps.truncate(MAX_GAPS);
-        gaps
+        self.trimmed(gaps)
     }
 
-    /// The gaps to the one of their cases that has the fewest.
+    /// Each gap once, by its shortest way, and no more than can be read.
+    fn trimmed(&self, mut gaps: Vec<Gap<'a>>) -> Vec<Gap<'a>> {
+        gaps.sort_by_key(|gap| gap.trail.len());
+        let mut seen = HashSet::new();
+        gaps.retain(|gap| seen.insert(Rc::as_ptr(&gap.cause)));
+        let (mut harmful, harmless): (Vec<_>, Vec<_>) =
+            gaps.into_iter().partition(|gap| self.does_harm(gap));
+        harmful.sort_by_key(|gap| !gap.is_certain());
+        harmful.truncate(MAX_GAPS);
+        harmful.extend(harmless.into_iter().take(MAX_GAPS));
+        harmful
+    }
+
+    /// The gaps to the one of their cases that does the least harm.
     fn best_fit(&mut self, ours: &Case<'a>, rivals: &[&Case<'a>]) -> Vec<Gap<'a>> {
         if let Some(choices) = ours.choices() {
             return self.choices(ours, choices, rivals);
         }
-        let mut best: Option<Vec<Gap<'a>>> = None;
+        let mut fits = Vec::new();
         for theirs in rivals {
-            let gaps = self.cases(ours, theirs);
+            let mut gaps = self.cases(ours, theirs);
+            // A member that another of their variants lists has not gone.
+            gaps.retain(|gap| {
+                !gap.unlisted_member()
+                    .is_some_and(|name| rivals.iter().any(|rival| rival.lists(name)))
+            });
             if gaps.is_empty() {
                 return gaps;
             }
-            if best.as_ref().is_none_or(|best| gaps.len() < best.len()) {
-                best = Some(gaps);
-            }
+            fits.push(gaps);
         }
-        best.unwrap_or_default()
+        let best = fits
+            .into_iter()
+            .min_by_key(|gaps| (self.harm(gaps), gaps.len()));
+        let mut best = best.unwrap_or_default();
+        for gap in &mut best {
+            gap.has_rivals |= rivals.len() > 1;
+        }
+        best
     }
 
     /// Few values are judged one by one, and each may fit another of their cases.
@@ -193,8 +226,14 @@ impl<'a> Prover<'a> {
                 continue;
             }
             let mut gaps = self.structure(ours, theirs);
-            let is_kept = plain_limits(theirs, &mut gaps);
-            left.retain(|value| !(is_listed(value) && is_kept(value)));
+            let mut plain = None;
+            if gaps.iter().any(PlainLimits::settle) {
+                plain = PlainLimits::of(theirs);
+                gaps.retain(|gap| plain.is_none() || !PlainLimits::settle(gap));
+            }
+            left.retain(|value| {
+                !is_listed(value) || plain.as_ref().is_some_and(|plain| plain.refuse(value))
+            });
             doubts.extend(gaps);
         }
         if !left.is_empty() {
@@ -204,10 +243,12 @@ impl<'a> Prover<'a> {
     }
 
     fn cases(&mut self, ours: &Case<'a>, theirs: &Case<'a>) -> Vec<Gap<'a>> {
-        if theirs.choices().is_some() {
-            return vec![Gap::new(ours, Cause::Limited)];
+        match theirs.choices() {
+            Some(choices) if !limits::is_spelled_out(ours, &choices) => {
+                vec![Gap::new(ours, Cause::Limited(choices))]
+            }
+            _ => self.structure(ours, theirs),
         }
-        self.structure(ours, theirs)
     }
 
     /// All but their choices.
@@ -223,25 +264,17 @@ impl<'a> Prover<'a> {
 
     fn keywords(&self, ours: &Case<'a>, theirs: &Case<'a>) -> Vec<Gap<'a>> {
         let mut gaps = Vec::new();
-        for &part in &theirs.parts {
-            for (name, limit) in part {
+        for &holder in &theirs.parts {
+            for (name, limit) in holder {
                 let is_met = match name.as_str() {
-                    "oneOf" => self.are_exclusive(cases::list(part, name), ours.kind),
+                    "oneOf" => variants::are_exclusive(self.theirs, holder, ours.kind),
                     name if limits::limits(name, ours.kind) => {
-                        limits::is_kept(ours, name, limit, part)
+                        limits::is_kept(ours, name, limit, holder)
                     }
                     _ => true,
                 };
-                if !is_met && !self.shares(ours, part, name) {
-                    let ours_says = ours.all(name).next();
-                    gaps.push(Gap::new(
-                        ours,
-                        Cause::Keyword {
-                            name,
-                            ours: ours_says,
-                            theirs: limit,
-                        },
-                    ));
+                if !is_met && !self.shares(ours, holder, name) {
+                    gaps.push(Gap::new(ours, Cause::Keyword { name, holder }));
                 }
             }
         }
@@ -249,119 +282,16 @@ impl<'a> Prover<'a> {
     }
 
     /// Whether a part of ours says the same with a keyword, and with those that it works with.
-    fn shares(&self, ours: &Case<'a>, theirs: cases::Part<'a>, keyword: &str) -> bool {
-        let group: &[&str] = match keyword {
-            "if" | "then" | "else" => &["if", "then", "else"],
-            "contains" | "minContains" | "maxContains" => {
-                &["contains", "minContains", "maxContains"]
-            }
-            _ => &[keyword],
-        };
+    fn shares(&self, ours: &Case<'a>, theirs: Part<'a>, keyword: &str) -> bool {
         let says_the_same =
-            |part: cases::Part<'a>, keyword: &str| match (part.get(keyword), theirs.get(keyword)) {
+            |part: Part<'a>, keyword: &str| match (part.get(keyword), theirs.get(keyword)) {
                 (Some(one), Some(other)) => agree(keyword, (self.ours, one), (self.theirs, other)),
                 (one, other) => one.is_none() && other.is_none(),
             };
         let mut parts = ours.parts.iter();
-        parts.any(|part| group.iter().all(|keyword| says_the_same(part, keyword)))
-    }
-
-    /// Whether no value of a type can fit two branches of their `oneOf`, which would refuse it.
-    fn are_exclusive(&self, branches: &'a [Value], kind: Type) -> bool {
-        let mut earlier: Vec<Tags<'a>> = Vec::new();
-        for branch in branches {
-            let Ok(mut cases) = self.theirs.cases(&[branch]) else {
-                return false;
-            };
-            cases.retain(|case| case.kind == kind);
-            let marks: Vec<Tags<'a>> = cases.iter().map(|case| self.marks(case)).collect();
-            if marks
-                .iter()
-                .any(|mark| earlier.iter().any(|other| clash(mark, other).is_none()))
-            {
-                return false;
-            }
-            earlier.extend(marks);
-        }
-        true
-    }
-
-    /// What every value of their case bears: one of its choices, or of those of each required tag.
-    fn marks(&self, case: &Case<'a>) -> Tags<'a> {
-        if let Some(choices) = case.choices() {
-            return vec![("", choices.into_iter().map(identity).collect())];
-        }
-        let required = case.required();
-        let mut tags = tags(self.theirs, case, true);
-        tags.retain(|(name, _)| required.contains(name));
-        tags
-    }
-
-    fn members(&mut self, ours: &Case<'a>, theirs: &Case<'a>) -> Vec<Gap<'a>> {
-        let mut gaps = Vec::new();
-        let at = |name, gap: Gap<'a>| gap.within(Step::Member(name), ours);
-        let has_values =
-            |document: &'a Document, schemas: &Schemas<'a>| match document.cases(schemas) {
-                Ok(cases) => cases.into_iter().next().map(Some),
-                Err(_) => Some(None),
-            };
-        for name in ours.listed() {
-            let (from, to) = (ours.member(name), theirs.member(name));
-            if !theirs.lists(name)
-                && let Some(case) = has_values(self.ours, &from)
-            {
-                gaps.push(at(
-                    name,
-                    Gap {
-                        case,
-                        ..Gap::without_case(Cause::Unlisted)
-                    },
-                ));
-                if has_values(self.theirs, &to).is_none() {
-                    continue;
-                }
-            }
-            gaps.extend(
-                self.schemas(&from, &to)
-                    .into_iter()
-                    .map(|gap| at(name, gap)),
-            );
-        }
-        for name in theirs.listed().into_iter().filter(|name| !ours.lists(name)) {
-            let from = ours.member(name);
-            if !from.iter().all(|schema| takes_anything(schema)) {
-                let inner = self.schemas(&from, &theirs.member(name));
-                gaps.extend(inner.into_iter().map(|gap| at(name, gap)));
-            }
-        }
-        let required: HashSet<&str> = ours.required().into_iter().collect();
-        for name in theirs
-            .required()
-            .into_iter()
-            .filter(|name| !required.contains(name))
-        {
-            gaps.push(at(name, Gap::without_case(Cause::Required)));
-        }
-        gaps.extend(self.other_members(ours, theirs));
-        gaps
-    }
-
-    fn other_members(&mut self, ours: &Case<'a>, theirs: &Case<'a>) -> Vec<Gap<'a>> {
-        let mut from: Schemas<'a> = ours.all("additionalProperties").collect();
-        let to: Schemas<'a> = theirs.all("additionalProperties").collect();
-        let patterns = |case: &Case<'a>| case.all("patternProperties").collect::<Schemas<'a>>();
-        if patterns(ours) != patterns(theirs) && !patterns(ours).is_empty() {
-            from.clear();
-        }
-        let is_closed = |document: &'a Document, schemas: &Schemas<'a>| {
-            document.cases(schemas).is_ok_and(|cases| cases.is_empty())
-        };
-        if is_closed(self.theirs, &to) && !is_closed(self.ours, &from) {
-            return vec![Gap::new(ours, Cause::Closed)];
-        }
-        let gaps = self.schemas(&from, &to).into_iter();
-        gaps.map(|gap| gap.within(Step::OtherMember, ours))
-            .collect()
+        parts.any(|part| {
+            limits::with_companions(keyword).all(|keyword| says_the_same(part, keyword))
+        })
     }
 
     fn items(&mut self, ours: &Case<'a>, theirs: &Case<'a>) -> Vec<Gap<'a>> {
@@ -383,70 +313,14 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// The members of an object that have few values, each with those. They tell variants apart.
-type Tags<'a> = Vec<(&'a str, Vec<String>)>;
-
-fn tags<'a>(document: &'a Document, case: &Case<'a>, is_variant: bool) -> Tags<'a> {
-    if !is_variant || case.kind != Type::Object {
-        return Vec::new();
-    }
-    let tag = |name: &'a str| {
-        let mut values = Vec::new();
-        for case in document.cases(&case.member(name)).ok()? {
-            values.extend(case.choices()?.into_iter().map(identity));
-        }
-        Some((name, values))
-    };
-    case.listed().into_iter().filter_map(tag).collect()
-}
-
-/// A tag of ours, in words, with which they have no value in common.
-fn clash(ours: &Tags<'_>, theirs: &Tags<'_>) -> Option<String> {
-    let clashes = |(name, values): &&(&str, Vec<String>)| {
-        let mut alike = theirs.iter().filter(|(other, _)| other == name);
-        !values.is_empty()
-            && alike.any(|(_, others)| !values.iter().any(|value| others.contains(value)))
-    };
-    let (name, values) = ours.iter().find(clashes)?;
-    Some(format!("{name} {}", values.join(" or ")))
-}
-
-/// Takes out of `gaps` those that a validator can settle for each value, and gives that test.
-fn plain_limits(case: &Case<'_>, gaps: &mut Vec<Gap<'_>>) -> impl Fn(&Value) -> bool + use<> {
-    const PLAIN: [&str; 9] = [
-        "minimum",
-        "maximum",
-        "exclusiveMinimum",
-        "exclusiveMaximum",
-        "multipleOf",
-        "minLength",
-        "maxLength",
-        "pattern",
-        "format",
-    ];
-    let is_plain = |gap: &Gap<'_>| {
-        gap.trail.is_empty()
-            && matches!(gap.cause, Cause::Keyword { name, .. } if PLAIN.contains(&name))
-    };
-    let plain_part = |part: &cases::Part<'_>| -> Map<String, Value> {
-        let plain = part
-            .iter()
-            .filter(|(keyword, _)| PLAIN.contains(&keyword.as_str()));
-        plain
-            .map(|(keyword, limit)| (keyword.clone(), limit.clone()))
-            .collect()
-    };
-    let mut validator = None;
-    if gaps.iter().any(is_plain) {
-        let parts: Vec<_> = case.parts.iter().map(plain_part).collect();
-        validator = Validator::new(json!({ "allOf": parts }).to_json().view()).ok();
-    }
-    if validator.is_some() {
-        gaps.retain(|gap| !is_plain(gap));
-    }
-    move |value| {
-        validator
-            .as_ref()
-            .is_none_or(|validator| validator.accepts(value.to_json().view()))
-    }
+fn missing_types<'a>(ours: &[Case<'a>], theirs: &[Case<'a>]) -> Option<Gap<'a>> {
+    let is_missing = |case: &&Case<'a>| theirs.iter().all(|other| other.kind != case.kind);
+    let mut types: Vec<Type> = ours
+        .iter()
+        .filter(is_missing)
+        .map(|case| case.kind)
+        .collect();
+    types.sort_by_key(|kind| *kind as usize);
+    types.dedup();
+    Some(Gap::new(ours.iter().find(is_missing)?, Cause::Types(types)))
 }

@@ -14,6 +14,8 @@ enum Reading {
     SchemasByName,
     Literal,
     Reference,
+    /// What it refers to depends on the way there.
+    DynamicReference,
 }
 
 impl Reading {
@@ -24,6 +26,7 @@ impl Reading {
             }
             "enum" | "const" | "dependentRequired" => Self::Literal,
             "$ref" => Self::Reference,
+            "$dynamicRef" | "$recursiveRef" => Self::DynamicReference,
             _ => Self::Schemas,
         }
     }
@@ -45,6 +48,7 @@ pub fn agree(
             continue;
         }
         let inner = match (reading, one, other) {
+            (Reading::DynamicReference, ..) => None,
             (Reading::Reference, Value::String(from), Value::String(to)) => {
                 match (ours.resolve(from), theirs.resolve(to)) {
                     (Some(one), Some(other)) => Some(vec![(Reading::Schemas, one, other)]),

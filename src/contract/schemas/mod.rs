@@ -1,14 +1,15 @@
 //! Judging the change of a schema by what it means: input may only widen, and output only narrow.
 //!
 //! [`inclusion`] proves that one schema takes all that another does, or says where the proof fails.
-//! Such a gap counts as real only once [`witness`] has found a value that the validators of the two
-//! schemas disagree on. Any other is undecided.
+//! Unless such a gap is plain to see, it counts as real only once [`witness`] has found a value that
+//! the validators of the two schemas disagree on. Any other is undecided.
 
 mod cases;
 mod gap;
 mod inclusion;
 mod likeness;
 mod limits;
+mod variants;
 mod witness;
 
 use std::collections::HashSet;
@@ -18,6 +19,8 @@ use self::gap::{Cause, Gap, Tense};
 use self::witness::Witnesses;
 use super::Verdict;
 use crate::json::JsonBuf;
+
+const UNSHOWN: &str = ", though no value was found that shows a difference";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -43,64 +46,56 @@ pub fn judge(direction: Direction, old: &JsonBuf, new: &JsonBuf) -> Vec<Judged> 
         }];
     };
     let mut judged = Vec::new();
-    let mut places = HashSet::new();
+    let mut unlisted = HashSet::new();
     for (from, to, tense) in [(&old, &new, Tense::Lost), (&new, &old, Tense::Gained)] {
-        let is_harmful = (tense == Tense::Lost) == (direction == Direction::Input);
-        let mut witnesses = Witnesses::new(from, to);
-        for gap in inclusion::gaps(from, to) {
-            // A member that has come or gone needs no more said of it.
-            if places.contains(&gap.place()) {
-                continue;
+        let witnesses = Witnesses::new(from, to);
+        for gap in inclusion::gaps(from, to, tense) {
+            let is_harmful = gap.cause.does_harm(direction, tense);
+            match *gap.cause {
+                // A member that has gone needs no more said of it.
+                _ if unlisted.contains(&gap.place()) => continue,
+                Cause::Unknown(_) | Cause::Keyword { name: "oneOf", .. } if !is_harmful => continue,
+                Cause::Unlisted if is_harmful => drop(unlisted.insert(gap.place())),
+                _ => {}
             }
-            let Some((verdict, witness)) =
-                weigh(&gap, direction, tense, is_harmful, &mut witnesses)
-            else {
-                continue;
-            };
-            if matches!(gap.cause, Cause::Unlisted) {
-                places.insert(gap.place());
-            }
-            let mut what = format!("{direction} {}", gap.describe(tense));
-            if verdict == Verdict::Undecided {
-                what += ", though no value was found that shows a difference";
-            }
-            let example = if direction == Direction::Input {
-                witness
+            let what = format!("{direction} {}", gap.describe(tense));
+            judged.push(if is_harmful {
+                weigh(&gap, what, direction, &witnesses)
             } else {
-                None
-            };
-            judged.push(Judged {
-                verdict,
-                what,
-                example,
+                Judged {
+                    verdict: Verdict::Safe,
+                    what,
+                    example: None,
+                }
             });
         }
     }
     without_repeats(judged)
 }
 
-/// None for a gap that is not worth telling.
+/// Judges a gap that breaks a caller if it is real.
 fn weigh<'a>(
     gap: &Gap<'a>,
+    what: String,
     direction: Direction,
-    tense: Tense,
-    is_harmful: bool,
-    witnesses: &mut Witnesses<'a>,
-) -> Option<(Verdict, Option<JsonBuf>)> {
-    match (&gap.cause, tense, direction) {
-        (Cause::Unlisted, Tense::Lost, Direction::Input) => {
-            Some((Verdict::Breaking, witnesses.find(gap)))
-        }
-        (Cause::Unlisted, Tense::Lost, Direction::Output) => Some((Verdict::Breaking, None)),
-        (Cause::Unlisted, Tense::Gained, _) => Some((Verdict::Safe, None)),
-        // A reader passes over members that it does not know.
-        (Cause::Closed, _, Direction::Output) => Some((Verdict::Safe, None)),
-        (Cause::Unknown(_), ..) if !is_harmful => None,
-        _ if !is_harmful => Some((Verdict::Safe, None)),
-        _ => Some(match witnesses.find(gap) {
-            Some(witness) => (Verdict::Breaking, Some(witness)),
-            None => (Verdict::Undecided, None),
-        }),
+    witnesses: &Witnesses<'a>,
+) -> Judged {
+    let breaking = |what, example| Judged {
+        verdict: Verdict::Breaking,
+        what,
+        example,
+    };
+    if direction == Direction::Output && gap.is_certain() {
+        return breaking(what, None);
+    }
+    match witnesses.find(gap) {
+        Some(_) if direction == Direction::Output => breaking(what, None),
+        None if !gap.is_certain() => Judged {
+            verdict: Verdict::Undecided,
+            what: format!("{what}{UNSHOWN}"),
+            example: None,
+        },
+        example => breaking(what, example),
     }
 }
 
@@ -108,6 +103,6 @@ fn weigh<'a>(
 fn without_repeats(mut judged: Vec<Judged>) -> Vec<Judged> {
     judged.sort_by_key(|judged| judged.verdict);
     let mut told = HashSet::new();
-    judged.retain(|judged| told.insert(judged.what.clone()));
+    judged.retain(|judged| told.insert(judged.what.trim_end_matches(UNSHOWN).to_owned()));
     judged
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::Direction;
 use super::cases::{Case, Document, EXPANDED, Type};
 use super::gap::{Cause, Gap, Step};
+use super::limits::PlainLimits;
 use crate::form::{self, Validator};
 use crate::json::{Encode, JsonBuf};
 
@@ -39,31 +40,16 @@ impl<'a> Witnesses<'a> {
         }
     }
 
-    pub fn find(&mut self, gap: &Gap<'a>) -> Option<JsonBuf> {
+    pub fn find(&self, gap: &Gap<'a>) -> Option<JsonBuf> {
         let (ours, theirs) = self.ours.as_ref().zip(self.theirs.as_ref())?;
         for nth in 0..SURROUNDINGS {
-            let around = gap.trail.iter().map(|(step, case)| {
-                let (Step::Item(place) | Step::LaterItem(place)) = step else {
-                    return self.example(case, json!({}), nth);
-                };
-                let least = case
-                    .all("minItems")
-                    .filter_map(Value::as_u64)
-                    .max()
-                    .unwrap_or(0);
-                self.example(
-                    case,
-                    json!({ "minItems": least.max(*place as u64 + 1) }),
-                    nth,
-                )
-            });
-            let around: Vec<Value> = around.collect();
+            let surroundings = self.surroundings(gap, nth);
             for suspect in self.suspects(gap, nth) {
-                let steps = gap.trail.iter().map(|(step, _)| *step).zip(&around);
+                let steps = gap.trail.iter().map(|(step, _)| *step).zip(&surroundings);
                 let whole = steps.fold(suspect, |inner, (step, outer)| {
                     Some(put(inner, step, outer.clone()))
                 });
-                let whole = whole?.to_json();
+                let whole = whole.unwrap_or_default().to_json();
                 if ours.accepts(whole.view()) && !theirs.accepts(whole.view()) {
                     return Some(whole);
                 }
@@ -72,34 +58,60 @@ impl<'a> Witnesses<'a> {
         None
     }
 
-    /// The values to try at the gap. None stands for leaving the member out.
+    /// A value for each object and list on the way to the gap.
+    fn surroundings(&self, gap: &Gap<'a>, nth: usize) -> Vec<Value> {
+        let around = |(step, case): &(Step<'a>, Case<'a>)| {
+            let (Step::Item(place) | Step::LaterItem(place)) = step else {
+                return self.example(case, json!({}), nth);
+            };
+            let least = case
+                .all("minItems")
+                .filter_map(Value::as_u64)
+                .fold(*place as u64 + 1, u64::max);
+            self.example(case, json!({ "minItems": least }), nth)
+        };
+        gap.trail.iter().map(around).collect()
+    }
+
+    /// The values to try at the gap, and none that could only be refused for another. None stands
+    /// for leaving the member out.
     fn suspects(&self, gap: &Gap<'a>, nth: usize) -> Vec<Option<Value>> {
         let Some(case) = &gap.case else {
             return vec![None, Some("".into()), Some(0.into())];
         };
-        let example = || self.example(case, json!({}), nth);
-        let values = match &gap.cause {
-            Cause::Choices(choices) => choices
-                .iter()
-                .take(MAX_CHOICES)
-                .map(|it| (*it).clone())
-                .collect(),
+        let example = self.example(case, json!({}), nth);
+        let mut values = vec![example.clone()];
+        // Any other text would miss the format, and so was never meant to be sent.
+        if case.kind != Type::String || case.all("format").next().is_none() {
+            values.extend(edges(case));
+        }
+        match &*gap.cause {
+            Cause::Choices(choices) => {
+                values = choices
+                    .iter()
+                    .take(MAX_CHOICES)
+                    .map(|it| (*it).clone())
+                    .collect()
+            }
+            Cause::Types(types) => values.retain(|value| types.contains(&Type::of(value))),
+            Cause::Limited(choices) => values.retain(|value| !choices.contains(&value)),
             Cause::Closed => {
                 let others: Vec<&Value> = case.all("additionalProperties").collect();
                 let cases = self.document.cases(&others).unwrap_or_default();
                 let value = cases
                     .first()
                     .map(|other| self.example(other, json!({}), nth));
-                vec![put(value, Step::OtherMember, example())]
+                values = vec![put(value, Step::OtherMember, example)];
             }
-            Cause::Keyword { name, theirs, .. } => {
-                let mut values = self.past_limit(case, name, theirs, nth);
-                values.push(example());
-                values.extend(edges(case));
-                values
+            Cause::Keyword { name, holder } => {
+                let limit = holder.get(*name).unwrap_or(&Value::Null);
+                values.splice(..0, self.past_limit(case, name, limit, nth));
+                if let Some(limit) = PlainLimits::of_gap(gap) {
+                    values.retain(|value| limit.refuse(value));
+                }
             }
-            _ => std::iter::once(example()).chain(edges(case)).collect(),
-        };
+            _ => {}
+        }
         values.into_iter().map(Some).collect()
     }
 
@@ -118,6 +130,31 @@ impl<'a> Witnesses<'a> {
             "maxItems" => vec![example("minItems", number + 1.0)],
             "minItems" => vec![example("maxItems", number - 1.0)],
             "maxProperties" => vec![example("minProperties", number + 1.0)],
+            "propertyNames" => {
+                let own = case
+                    .all("propertyNames")
+                    .filter_map(|names| names.get("enum")?.as_array())
+                    .flatten();
+                let names = own
+                    .filter_map(Value::as_str)
+                    .take(MAX_CHOICES)
+                    .chain(["A", "0", "a b"]);
+                let map = example("minProperties", 1.0);
+                let value = map.as_object().and_then(|members| members.values().next());
+                names.map(|name| json!({ name: value })).collect()
+            }
+            "dependentRequired" | "dependencies" => {
+                let full = self.example(case, json!({}), 1);
+                let needed = limit
+                    .as_object()
+                    .into_iter()
+                    .flat_map(Map::values)
+                    .filter_map(Value::as_array);
+                let names = needed.flatten().filter_map(Value::as_str);
+                names
+                    .map(|name| put(None, Step::Member(name), full.clone()))
+                    .collect()
+            }
             "uniqueItems" => {
                 let list = example("minItems", 2.0);
                 vec![put(list.get(0).cloned(), Step::Item(1), list)]
