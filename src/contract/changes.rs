@@ -1,8 +1,9 @@
 //! The changes from one contract to another.
 
 use std::collections::{HashMap, HashSet};
+use std::thread;
 
-use super::{Contract, judge_item};
+use super::{Contract, in_order, judge_item};
 use crate::hosts::tokens;
 use crate::json::{Json, JsonBuf, Kind, object};
 use crate::protocol::{Item, ItemKey, ListKind};
@@ -75,7 +76,10 @@ impl Difference {
             changes.extend(of_list(before, after));
         }
         changes.sort_by_key(|change| change.verdict);
-        let tokens = both(ListKind::Tools).and_then(|(before, after)| cost(before, after));
+        let tokens = match both(ListKind::Tools) {
+            Some((before, after)) if !changes.is_empty() => cost(before, after),
+            _ => None,
+        };
         Ok(Self { changes, tokens })
     }
 
@@ -94,7 +98,7 @@ fn of_list(before: &[Item], after: &[Item]) -> Vec<Change> {
     let likeness = |item: &Item| {
         (
             item.description().into_owned(),
-            item.input_schema().to_string(),
+            in_order(item.input_schema().view()).to_string(),
         )
     };
     let successors: HashMap<_, &str> = added
@@ -102,24 +106,51 @@ fn of_list(before: &[Item], after: &[Item]) -> Vec<Change> {
         .map(|item| (likeness(item), &*item.id))
         .collect();
     let now: HashMap<ItemKey, &Item> = after.iter().map(|item| (item.key(), item)).collect();
-    let mut changes = Vec::new();
-    for old in before {
+    let of_old = |old: &Item| {
         if let Some(new) = now.get(&old.key()) {
-            changes.extend(judge_item(old, new));
-            continue;
+            return judge_item(old, new);
         }
         let what = match successors.get(&likeness(old)) {
             Some(successor) => format!("it is gone, and {successor} is just like it"),
             None => "it is gone".into(),
         };
-        changes.push(Change::of(old, Verdict::Breaking, &what));
-    }
+        vec![Change::of(old, Verdict::Breaking, &what)]
+    };
+    let mut changes = on_every_core(before, of_old);
     changes.extend(
         added
             .iter()
             .map(|new| Change::of(new, Verdict::Safe, "it is new")),
     );
     changes
+}
+
+/// The changes of each item, in their order.
+fn on_every_core(items: &[Item], judge: impl Fn(&Item) -> Vec<Change> + Sync) -> Vec<Change> {
+    /// Enough for a schema of the greatest depth that is followed.
+    const STACK: usize = 16 << 20;
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let of_share = |share: &[Item]| share.iter().flat_map(&judge).collect::<Vec<_>>();
+    thread::scope(|scope| {
+        let start = |share| {
+            (
+                share,
+                thread::Builder::new()
+                    .stack_size(STACK)
+                    .spawn_scoped(scope, move || of_share(share)),
+            )
+        };
+        let workers: Vec<_> = items
+            .chunks(items.len().div_ceil(cores).max(1))
+            .map(start)
+            .collect();
+        let mut changes = Vec::new();
+        for (share, worker) in workers {
+            let judged = worker.ok().and_then(|worker| worker.join().ok());
+            changes.extend(judged.unwrap_or_else(|| of_share(share)));
+        }
+        changes
+    })
 }
 
 fn of_server(old: Json<'_>, new: Json<'_>) -> Vec<Change> {

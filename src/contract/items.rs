@@ -64,11 +64,7 @@ impl<'a> Judge<'a> {
                 ..Change::of(self.new, judged.verdict, &judged.what)
             });
         }
-        if old.view().mentions("\"description\"")
-            || new.view().mentions("\"description\"")
-            || old.view().mentions("\"default\"")
-            || new.view().mentions("\"default\"")
-        {
+        if texts(old) != texts(new) {
             self.parameter_texts(direction, old, new);
         }
     }
@@ -177,6 +173,17 @@ impl<'a> Judge<'a> {
             }
         }
     }
+}
+
+/// Every description and default in a schema, and every reference, which may lead to others.
+fn texts(schema: &JsonBuf) -> Vec<Json<'_>> {
+    let mut texts = Vec::new();
+    schema.view().walk(&mut |key, value| {
+        if key.is("description") || key.is("default") || key.is("$ref") {
+            texts.push(value);
+        }
+    });
+    texts
 }
 
 fn is_same(old: Json<'_>, new: Json<'_>) -> bool {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::changes::{Change, Difference, Verdict};
 pub use self::items::judge_item;
-use crate::json::{Encode, Json, JsonBuf, Kind, Object, object};
+use crate::json::{self, Encode, Json, JsonBuf, Kind, Object, object};
 use crate::protocol::{Item, ListKind, ServerInfo};
 
 pub struct Contract {
@@ -56,7 +56,9 @@ impl Contract {
                     ));
                 }
             }
-            let listed = list.items().map(|item| Item::new(kind, in_order(item)));
+            let listed = list
+                .items()
+                .map(|item| Item::new(kind, json::compact(item)));
             let mut items: Vec<Item> = listed.collect();
             items.sort_by(|one, other| one.id.cmp(&other.id));
             Item::mark_repeats(&mut items);
