@@ -73,7 +73,7 @@ impl Line<'_> {
     /// A secret is known by its member's name, so JSON is masked before it is taken apart.
     fn masked(&self, json: &JsonBuf) -> JsonBuf {
         self.secrets.add_arguments("", json.view());
-        Json::checked(&self.secrets.mask(json.bytes())).to_buf()
+        self.secrets.mask_json(json.view())
     }
 
     fn add_call(&mut self, call: &Call, force: bool) {

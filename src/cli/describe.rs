@@ -5,7 +5,7 @@ use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
 use crate::args::{Exit, Failure, Session};
 use crate::contract::{Contract, reference};
-use crate::json::{Json, JsonBuf};
+use crate::json::JsonBuf;
 use crate::protocol::{Item, ListKind, ServerInfo, code};
 use crate::text;
 
@@ -20,12 +20,7 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session
             return ignoring_closed_pipe(printer.indented_json(contract.view()).await);
         }
         // Once a secret is escaped for Markdown, it can no longer be found.
-        let masked = |item: &Item| {
-            Item::new(
-                item.kind,
-                Json::checked(&driver.secrets.mask(item.json.bytes())).to_buf(),
-            )
-        };
+        let masked = |item: &Item| Item::new(item.kind, driver.secrets.mask_json(item.json.view()));
         let items: Vec<Item> = items.iter().map(masked).collect();
         let markdown = if name.is_some() {
             let sections = items.iter().map(|item| reference::of_item(item, "#"));
@@ -39,7 +34,9 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session
 }
 
 pub(super) fn masked_contract(driver: &Driver, info: &ServerInfo, items: &[Item]) -> JsonBuf {
-    Json::checked(&driver.secrets.mask(Contract::write(info, items).bytes())).to_buf()
+    driver
+        .secrets
+        .mask_json(Contract::write(info, items).view())
 }
 
 /// Everything that the server offers. Part of a list would pass for a release that has lost the rest.

@@ -9,7 +9,7 @@ use super::{Done, Printer, as_client, describe};
 use crate::args::{Choice, Comparing, Exit, Failure, Session};
 use crate::contract::reference::{code, inline, table_row};
 use crate::contract::{Change, Contract, Difference, Verdict};
-use crate::json::{Json, JsonBuf, object};
+use crate::json::{JsonBuf, object};
 use crate::protocol::ServerInfo;
 use crate::store::{FileError, Folders};
 use crate::text;
@@ -34,7 +34,7 @@ pub(super) async fn run(comparing: &Comparing, printer: &Printer, session: &Sess
     };
     // Both are masked alike, so that a secret is neither a change nor cut short in the report.
     let contract = |json: &JsonBuf, path: &Path| {
-        let masked = Json::checked(&secrets.mask(json.bytes())).to_buf();
+        let masked = secrets.mask_json(json.view());
         Contract::read(&masked).map_err(|problem| FileError::reading(path, problem))
     };
     let old = contract(&old, &comparing.old)?;

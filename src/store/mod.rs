@@ -145,7 +145,7 @@ fn masked_facts(facts: Json<'_>) -> JsonBuf {
     let words: Vec<_> = command.items().map(Json::text).collect();
     secrets.add_command(&words.iter().map(AsRef::as_ref).collect::<Vec<_>>());
     secrets.add_server_url(&url.text());
-    Json::checked(&secrets.mask(facts.bytes())).to_buf()
+    secrets.mask_json(facts)
 }
 
 /// A JSON file of format version 1, or a missing value if there is no such file.

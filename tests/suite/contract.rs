@@ -1,4 +1,4 @@
-//! `describe` and `diff`. `src/contract/tests.rs` has the judgment of schemas.
+//! `describe` and `diff`. `src/contract/tests` has the judgment of schemas.
 
 use serde_json::{Value, json};
 

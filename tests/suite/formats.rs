@@ -27,3 +27,11 @@ fn saved_calls_of_version_1_run() {
     )
     .prints("5 passed, 0 failed");
 }
+
+#[test]
+fn a_flow_of_version_2_runs_against_its_snapshots() {
+    let sample = format!("{}/tests/formats/v2/calls.json", env!("CARGO_MANIFEST_DIR"));
+    Home::new()
+        .run(&format!("test {} --demo", shell_words::quote(&sample)))
+        .prints("4 passed, 0 failed");
+}

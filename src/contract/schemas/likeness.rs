@@ -42,7 +42,8 @@ pub fn agree(
     let mut waiting = vec![(Reading::of(keyword), one, other)];
     while let Some((reading, mut one, mut other)) = waiting.pop() {
         if reading == Reading::Schemas {
-            (one, other) = (ours.followed(one), theirs.followed(other));
+            one = ours.followed(one);
+            other = theirs.followed(other);
         }
         if !seen.insert((reading, std::ptr::from_ref(one), std::ptr::from_ref(other))) {
             continue;

@@ -28,7 +28,7 @@ use self::look::Look;
 use self::settings::Commands;
 pub use self::settings::{is_plain_setting, variable_holding, without_named_secrets};
 pub use self::spans::stands_for;
-use crate::json::Json;
+use crate::json::{Json, JsonBuf};
 
 /// What stands in for a secret. It is valid inside a JSON string, a header and a URL.
 pub const MASK: &str = "[masked]";
@@ -185,6 +185,10 @@ impl Secrets {
                 .into_owned()
                 .into(),
         }
+    }
+
+    pub fn mask_json(&self, json: Json<'_>) -> JsonBuf {
+        Json::checked(&self.mask(json.bytes())).to_buf()
     }
 
     pub fn mask_text(&self, text: &str) -> String {

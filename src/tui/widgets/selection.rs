@@ -38,6 +38,18 @@ impl Selection {
             .is_some()
     }
 
+    /// The wheel moves the selection a row at a time.
+    pub fn scroll(&mut self, distance: isize, rows: usize) {
+        self.act(
+            if distance < 0 {
+                Action::Up
+            } else {
+                Action::Down
+            },
+            rows,
+        );
+    }
+
     pub fn fit(&mut self, rows: usize, height: usize) {
         self.height = height;
         self.index = self.index.min(rows.saturating_sub(1));

@@ -48,7 +48,7 @@ pub(super) async fn take(
         }
     }
     // A name that was escaped in a text can now be read.
-    let mut taken = Json::checked(&secrets.mask(value.to_json().bytes())).to_buf();
+    let mut taken = secrets.mask_json(value.to_json().view());
     for path in ignored {
         let rest = first_output(jq, &format!("del({path})"), taken.view()).await;
         taken = rest

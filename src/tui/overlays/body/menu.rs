@@ -258,12 +258,7 @@ impl<T> Body for Menu<T> {
     }
 
     fn scroll(&mut self, distance: isize) {
-        let step = if distance < 0 {
-            Action::Up
-        } else {
-            Action::Down
-        };
-        self.selection.act(step, self.shown.len());
+        self.selection.scroll(distance, self.shown.len());
     }
 
     fn layout(&mut self, areas: &Areas, _: &Context) {

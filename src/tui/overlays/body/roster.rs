@@ -97,12 +97,7 @@ impl Body for Roster {
     }
 
     fn scroll(&mut self, distance: isize) {
-        let step = if distance < 0 {
-            Action::Up
-        } else {
-            Action::Down
-        };
-        self.selection.act(step, self.count);
+        self.selection.scroll(distance, self.count);
     }
 
     /// Its overlay does that with [`Roster::fit`], as it fills in the rows.
