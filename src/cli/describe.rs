@@ -5,7 +5,6 @@ use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
 use crate::args::{Exit, Failure, Session};
 use crate::contract::{Contract, reference};
-use crate::json::JsonBuf;
 use crate::protocol::{Item, ListKind, ServerInfo, code};
 use crate::text;
 
@@ -16,7 +15,9 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session
             items = named(name, items)?;
         }
         if printer.wants_json() {
-            let contract = masked_contract(driver, &info, &items);
+            let contract = driver
+                .secrets
+                .mask_json(Contract::write(&info, &items).view());
             return ignoring_closed_pipe(printer.indented_json(contract.view()).await);
         }
         // Once a secret is escaped for Markdown, it can no longer be found.
@@ -31,12 +32,6 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session
         ignoring_closed_pipe(printer.prose(&driver.secrets.mask_text(&markdown)))
     };
     Driver::new(session)?.run(work).await
-}
-
-pub(super) fn masked_contract(driver: &Driver, info: &ServerInfo, items: &[Item]) -> JsonBuf {
-    driver
-        .secrets
-        .mask_json(Contract::write(info, items).view())
 }
 
 /// Everything that the server offers. Part of a list would pass for a release that has lost the rest.

@@ -70,7 +70,7 @@ async fn of_server(session: &Session) -> Result<(JsonBuf, Secrets), Failure> {
     let mut contract = JsonBuf::default();
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         let items = describe::all_items(driver, &info).await?;
-        contract = describe::masked_contract(driver, &info, &items);
+        contract = Contract::write(&info, &items);
         Ok(())
     };
     driver.run(work).await?;

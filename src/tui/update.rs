@@ -277,7 +277,7 @@ impl App {
     fn run_saved(&mut self, server: ServerId, plan: Plan) {
         if self.may_run(server, &plan, || Work::RunSaved(server, plan.clone())) {
             for call in &plan.calls {
-                let key = ItemKey::new(call.kind, &call.id.view().text());
+                let key = call.item_key();
                 self.panes.result.show_newest(&ItemRef { server, key });
             }
             self.context
@@ -315,7 +315,7 @@ impl App {
         };
         let mut tools: Vec<ItemKey> = Vec::new();
         for call in &plan.calls {
-            let key = ItemKey::new(call.kind, &call.id.view().text());
+            let key = call.item_key();
             let is_destructive = state.catalogue.find(&key).is_some_and(Item::is_destructive);
             if is_destructive && !state.confirmed.contains(&key) && !tools.contains(&key) {
                 tools.push(key);

@@ -8,7 +8,7 @@ use super::server::Subscription;
 use super::{Instruction, ItemRef, News, Sending, ServerId, Workbench};
 use crate::client::{Call, CallError, CallId, Command, Outcome};
 use crate::json::{JsonBuf, object};
-use crate::protocol::{ItemKey, ListKind, Trait, method};
+use crate::protocol::{ListKind, Trait, method};
 use crate::store::saved_calls::SavedCall;
 use crate::traffic::now;
 
@@ -193,9 +193,7 @@ impl Workbench {
             return;
         };
         let changes_nothing = |call: &SavedCall| {
-            let listed = state
-                .catalogue
-                .find(&ItemKey::new(call.kind, &call.id.view().text()));
+            let listed = state.catalogue.find(&call.item_key());
             call.kind != ListKind::Tools
                 || listed.is_some_and(|tool| tool.traits().contains(&Trait::ReadOnly))
         };

@@ -2,7 +2,7 @@
 
 use super::FLOWS;
 use crate::json::{self, Encode, Json, JsonBuf, Kind, Object, object};
-use crate::protocol::ListKind;
+use crate::protocol::{ItemKey, ListKind};
 use crate::text;
 
 /// Each kind of call, by the member that names what is called.
@@ -132,6 +132,11 @@ impl SavedCall {
             });
         }
         names
+    }
+
+    /// What it calls. A resource whose URI is a variable matches no listed item.
+    pub fn item_key(&self) -> ItemKey {
+        ItemKey::new(self.kind, &self.id.view().text())
     }
 
     /// The member that names what is called.

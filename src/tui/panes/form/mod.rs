@@ -158,7 +158,7 @@ impl FormPane {
     }
 
     /// The call with the `_meta` that the user gave its item.
-    pub fn with_meta(&self, item: &ItemRef, mut call: Call) -> Call {
+    fn with_meta(&self, item: &ItemRef, mut call: Call) -> Call {
         if let Some(draft) = self.drafts.get(item).filter(|draft| draft.has_meta()) {
             call.params = Object::copy(call.params.view(), &[])
                 .with("_meta", &draft.meta)
