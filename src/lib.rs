@@ -15,6 +15,7 @@ mod form;
 mod hosts;
 mod jq;
 mod json;
+mod keeper;
 mod protocol;
 mod render;
 mod server;

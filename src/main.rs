@@ -10,12 +10,8 @@ fn main() -> ExitCode {
     let ended = match parsed.command {
         None => tui::inspect(parsed.screen),
         Some(Command::Open { file }) => tui::open(file),
-        Some(Command::Tap {
-            listen,
-            record,
-            target,
-            words,
-        }) => relay::tap(&target, &words, listen, record),
+        Some(Command::Tap(tapping)) => relay::tap(tapping),
+        Some(Command::Keep) => relay::keep(),
         Some(command) => cli::run(command),
     };
     ended.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -4,9 +4,9 @@ use clap::{Command, CommandFactory};
 
 use super::Cli;
 
-const EVERYDAY: [&str; 16] = [
+const EVERYDAY: [&str; 17] = [
     "args", "config", "csv", "demo", "env", "header", "help", "jq", "json", "output", "protocol",
-    "record", "server", "url", "verbose", "watch",
+    "record", "server", "session", "url", "verbose", "watch",
 ];
 const TEMPLATE: &str = "{about}\n\n{usage-heading} {usage}\n\n{all-args}{after-help}";
 const ENDING: &str = "\

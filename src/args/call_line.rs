@@ -37,6 +37,7 @@ pub fn call_line(
         _ if server.is_demo() => line.add("--demo"),
         Target::Command(launch) => line.add_launch(launch),
         Target::Remote(remote) => line.add_remote(remote),
+        Target::Session(kept) => line.add_option("--session", &kept.name),
     }
     line.words.join(" ")
 }

@@ -1,12 +1,13 @@
 //! The commands and their own options.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
 use super::{Checking, ProtocolArgs, TargetArgs};
+use crate::config::sessions;
 use crate::protocol::ListKind;
 
 const EXAMPLES: &str = "\
@@ -52,7 +53,7 @@ pub struct Screen {
     #[arg(value_name = "COMMAND", trailing_var_arg = true)]
     pub words: Vec<String>,
     /// Restart the server when a file here changes
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_parser = existing, conflicts_with = "session")]
     pub watch: Vec<PathBuf>,
     /// Record all traffic, with secrets masked
     #[arg(long, value_name = "FILE")]
@@ -83,7 +84,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Call a tool
     #[command(after_help = CALL_EXAMPLES)]
@@ -97,7 +98,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Get a prompt
     Prompt {
@@ -107,7 +108,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Read a resource
     Read {
@@ -115,7 +116,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Send any request
     Send {
@@ -126,14 +127,14 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Show a server's identity, revision, capabilities and instructions
     Info {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Print notifications, one JSON line each, until interrupted
     Listen {
@@ -143,7 +144,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Judge a server by the protocol's rules, without calling any of its tools
     Check {
@@ -152,7 +153,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Run saved calls against their expectations
     Test {
@@ -161,7 +162,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Write a server's reference in Markdown or, with --json, its contract
     Describe {
@@ -170,7 +171,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Say what has changed since a contract, and which changes break a caller
     Diff {
@@ -179,7 +180,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// List the servers found in config files
     Servers {
@@ -195,7 +196,7 @@ pub enum Command {
         #[arg(value_name = "URL")]
         address: Option<String>,
         #[command(flatten)]
-        session: Session,
+        connecting: Connecting,
     },
     /// Forget the credentials for a remote server, and revoke its tokens
     Logout {
@@ -209,19 +210,21 @@ pub enum Command {
         target: TargetArgs,
     },
     /// Sit between a real client and its server, and record what they say
-    Tap {
-        /// Where the client finds the tap, with --url
-        #[arg(long, value_name = "127.0.0.1:PORT")]
-        listen: Option<SocketAddr>,
-        /// Record here instead of in the state folder
-        #[arg(long, value_name = "FILE")]
-        record: Option<PathBuf>,
+    Tap(Tapping),
+    /// Keep a server running between commands, which then reach it with --session NAME
+    Start {
         #[command(flatten)]
-        target: TargetArgs,
-        /// The server's command and arguments
-        #[arg(value_name = "COMMAND", last = true)]
-        words: Vec<String>,
+        starting: Starting,
+        #[command(flatten)]
+        connecting: Connecting,
     },
+    /// End a session, and its server
+    Stop {
+        #[arg(value_parser = sessions::check_name)]
+        name: String,
+    },
+    /// Print a skill file that tells a coding agent how to use mcp-tui
+    Guide,
     /// Show a recording or, with no file, the live taps
     Open { file: Option<PathBuf> },
     /// Be a server: a recording's answers or, with no file, the demo
@@ -238,6 +241,39 @@ pub enum Command {
     /// Run jq filters for another mcp-tui process
     #[command(hide = true)]
     Jq,
+    /// Be the session that stdin defines
+    #[command(hide = true)]
+    Keep,
+}
+
+#[derive(Debug, Args)]
+pub struct Tapping {
+    /// Restart the server when a file here changes, and keep the client connected
+    #[arg(long, value_name = "PATH", value_parser = existing, conflicts_with = "listen")]
+    pub watch: Vec<PathBuf>,
+    /// Where the client finds the tap, with --url; without it, the client speaks stdio
+    #[arg(long, value_name = "127.0.0.1:PORT")]
+    pub listen: Option<SocketAddr>,
+    /// Record here instead of in the state folder
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// The server's command and arguments
+    #[arg(value_name = "COMMAND", last = true)]
+    pub words: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Starting {
+    #[arg(value_parser = sessions::check_name)]
+    pub name: String,
+    /// Restart the server when a file here changes
+    #[arg(long, value_name = "PATH", value_parser = existing)]
+    pub watch: Vec<PathBuf>,
+    /// End the session after this long without a caller; 0 for never
+    #[arg(long, value_name = "SECONDS", default_value = "3600", value_parser = seconds)]
+    pub idle: Duration,
 }
 
 #[derive(Debug, Args)]
@@ -302,7 +338,7 @@ pub struct Output {
 
 // What every command that connects takes.
 #[derive(Debug, Args)]
-pub struct Session {
+pub struct Connecting {
     /// Record all traffic, with secrets masked
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub record: Option<PathBuf>,
@@ -321,6 +357,14 @@ pub struct Session {
     /// The server's command and arguments
     #[arg(value_name = "COMMAND", last = true, help_heading = "Server")]
     pub words: Vec<String>,
+}
+
+fn existing(word: &str) -> Result<PathBuf, String> {
+    if Path::new(word).exists() {
+        Ok(word.into())
+    } else {
+        Err(format!("there is no {word}"))
+    }
 }
 
 fn seconds(word: &str) -> Result<Duration, &'static str> {

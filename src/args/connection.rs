@@ -7,7 +7,7 @@ use clap::Args;
 use url::Url;
 
 use super::{Exit, Failure};
-use crate::config::{Definition, Found, Input, Server, env_file};
+use crate::config::{Definition, Found, Input, Server, env_file, sessions};
 use crate::store::Folders;
 use crate::text;
 use crate::transport::{ExactUrl, Launch, LoginOptions, Remote, Target, Tls, TransportKind};
@@ -26,6 +26,10 @@ pub struct TargetArgs {
     /// The built-in demo server
     #[arg(long, help_heading = "Server", conflicts_with_all = ["server", "config"])]
     demo: bool,
+    /// The server that `start` keeps under this name
+    #[arg(long, value_name = "NAME", help_heading = "Server", value_parser = sessions::check_name)]
+    #[arg(conflicts_with_all = ["url", "server", "config", "demo"])]
+    session: Option<String>,
     /// Start a config file's server without asking, though it is disabled or meant for a sandbox
     #[arg(long, help_heading = "Server")]
     pub yes: bool,
@@ -138,8 +142,9 @@ impl TargetArgs {
     /// come from them.
     pub fn choose(&self, words: &[String], folders: &Folders) -> Result<Choice, Failure> {
         let is_from_config = self.server.is_some() || self.config.is_some();
+        let is_named = is_from_config || self.demo || self.url.is_some() || self.session.is_some();
         let server = match (words, &self.url) {
-            ([word, ..], _) if self.demo || self.url.is_some() || is_from_config => {
+            ([word, ..], _) if is_named => {
                 return Err(Exit::Usage.with(format!(
                     "two servers are given: one by an option, and the command {word}"
                 )));
@@ -151,6 +156,7 @@ impl TargetArgs {
                     .into(),
             ),
             _ if self.demo => Server::demo(),
+            _ if let Some(name) = &self.session => sessions::find(folders, name)?,
             _ if !is_from_config => return Ok(Choice::Open(None)),
             _ => {
                 let found = self
@@ -182,7 +188,7 @@ impl TargetArgs {
                 Err(Exit::Usage.with(found.choose(None).err().unwrap_or_default()))
             }
             Choice::Open(None) => Err(Exit::Usage
-                .with("no server is given; add -- COMMAND, --url URL, --server NAME or --demo")),
+                .with("no server is given; add -- COMMAND, --url URL, --server NAME, --session NAME or --demo")),
         }
     }
 
@@ -237,8 +243,25 @@ impl TargetArgs {
             }
             Target::Command(launch) => self.adjust_launch(launch)?,
             Target::Remote(remote) => self.adjust_remote(remote)?,
+            Target::Session(_) if self.changes_target() => {
+                return Err(Exit::Usage.with(
+                    "a session's variables, folder and headers are those that start was given",
+                ));
+            }
+            Target::Session(_) => {}
         }
         Ok(server)
+    }
+
+    fn changes_target(&self) -> bool {
+        let has_values = [&self.env, &self.header]
+            .iter()
+            .any(|given| !given.is_empty());
+        has_values
+            || !self.env_file.is_empty()
+            || self.clean_env
+            || self.cwd.is_some()
+            || self.transport.is_some()
     }
 
     fn adjust_launch(&self, launch: &mut Launch) -> Result<(), Failure> {

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use crate::client::{CallError, Unfinished};
+use crate::config::sessions::SessionError;
 use crate::store::FileError;
 use crate::text;
 use crate::transport::Fault;
@@ -67,6 +68,17 @@ impl Failure {
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
         Exit::Local.with(error)
+    }
+}
+
+impl From<SessionError> for Failure {
+    fn from(error: SessionError) -> Self {
+        let exit = match error {
+            SessionError::Absent { .. } | SessionError::Taken(_) => Exit::Usage,
+            SessionError::Silent(..) => Exit::Unreachable,
+            SessionError::File(_) => Exit::Local,
+        };
+        exit.with(error)
     }
 }
 

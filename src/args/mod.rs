@@ -16,7 +16,9 @@ pub use call_line::call_line;
 pub use checking::Checking;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
-pub use commands::{Arguments, Cli, Command, Comparing, Output, Screen, Session, Testing};
+pub use commands::{
+    Arguments, Cli, Command, Comparing, Connecting, Output, Screen, Starting, Tapping, Testing,
+};
 pub use connection::{Choice, TargetArgs};
 pub use failure::{Exit, Failure};
 pub use pairs::Untyped;

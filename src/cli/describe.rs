@@ -3,12 +3,12 @@
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
-use crate::args::{Exit, Failure, Session};
+use crate::args::{Connecting, Exit, Failure};
 use crate::contract::{Contract, reference};
 use crate::protocol::{Item, ListKind, ServerInfo, code};
 use crate::text;
 
-pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session) -> Done {
+pub(super) async fn run(name: Option<&str>, printer: &Printer, connecting: &Connecting) -> Done {
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         let mut items = all_items(driver, &info).await?;
         if let Some(name) = name {
@@ -31,7 +31,7 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, session: &Session
         };
         ignoring_closed_pipe(printer.prose(&driver.secrets.mask_text(&markdown)))
     };
-    Driver::new(session)?.run(work).await
+    Driver::new(connecting)?.run(work).await
 }
 
 /// Everything that the server offers. Part of a list would pass for a release that has lost the rest.

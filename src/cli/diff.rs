@@ -6,7 +6,7 @@ use super::driver::Driver;
 use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer, as_client, describe};
-use crate::args::{Choice, Comparing, Exit, Failure, Session};
+use crate::args::{Choice, Comparing, Connecting, Exit, Failure};
 use crate::contract::reference::{code, inline, table_row};
 use crate::contract::{Change, Contract, Difference, Verdict};
 use crate::json::{JsonBuf, object};
@@ -17,20 +17,20 @@ use crate::traffic::Secrets;
 
 const EXAMPLE_CELLS: usize = 300;
 
-pub(super) async fn run(comparing: &Comparing, printer: &Printer, session: &Session) -> Done {
+pub(super) async fn run(comparing: &Comparing, printer: &Printer, connecting: &Connecting) -> Done {
     let old = read(&comparing.old)?;
     as_client::prepare_to_count();
     let (new, secrets) = match &comparing.new {
         Some(path) => {
-            let choice = session
+            let choice = connecting
                 .target
-                .choose(&session.words, &Folders::of_user()?)?;
+                .choose(&connecting.words, &Folders::of_user()?)?;
             if !matches!(choice, Choice::Open(None)) {
                 return Err(Exit::Usage.with("give a second file or a server, not both"));
             }
             (read(path)?, Secrets::of_environment())
         }
-        None => of_server(session).await?,
+        None => of_server(connecting).await?,
     };
     // Both are masked alike, so that a secret is neither a change nor cut short in the report.
     let contract = |json: &JsonBuf, path: &Path| {
@@ -64,8 +64,8 @@ fn read(path: &Path) -> Result<JsonBuf, FileError> {
     })
 }
 
-async fn of_server(session: &Session) -> Result<(JsonBuf, Secrets), Failure> {
-    let driver = Driver::new(session)?;
+async fn of_server(connecting: &Connecting) -> Result<(JsonBuf, Secrets), Failure> {
+    let driver = Driver::new(connecting)?;
     let secrets = driver.secrets.clone();
     let mut contract = JsonBuf::default();
     let work = async |driver: &mut Driver, info: ServerInfo, _| {

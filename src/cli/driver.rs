@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::monitor::Monitor;
 use super::{Done, Printer, login, questions};
-use crate::args::{Exit, Failure, Session};
+use crate::args::{Connecting, Exit, Failure};
 use crate::auth::LoginEvent;
 use crate::check::Judgments;
 use crate::client::{
@@ -42,33 +42,39 @@ pub(super) struct Driver {
 
 impl Driver {
     /// A driver for the server that the options name. It has not connected yet.
-    pub fn new(session: &Session) -> Result<Self, Failure> {
+    pub fn new(connecting: &Connecting) -> Result<Self, Failure> {
         let secrets = Secrets::of_environment();
-        let server = session
-            .target
-            .require(&session.words, &Folders::of_user()?, |input| {
-                questions::config_input(input, &secrets)
-            })?;
-        Self::for_server(server, session, secrets)
+        let server =
+            connecting
+                .target
+                .require(&connecting.words, &Folders::of_user()?, |input| {
+                    questions::config_input(input, &secrets)
+                })?;
+        Self::for_server(server, connecting, secrets)
+    }
+
+    /// Turns from a session's server to a process or connection of this command's own.
+    pub fn unshare(&mut self) {
+        self.server.target = self.server.target.clone().unshared();
     }
 
     pub fn for_server(
         server: Server,
-        session: &Session,
+        connecting: &Connecting,
         secrets: Secrets,
     ) -> Result<Self, Failure> {
         let mut options = Options {
             attended: questions::has_terminal(),
-            ..session
+            ..connecting
                 .protocol
-                .options(&session.target, Folders::of_user()?)?
+                .options(&connecting.target, Folders::of_user()?)?
         };
         options.roots = options.roots_or(&server.extras.roots);
         let timeout_or =
-            |of_entry: Option<Duration>| session.timeout.or(of_entry).unwrap_or(USUAL_TIMEOUT);
+            |of_entry: Option<Duration>| connecting.timeout.or(of_entry).unwrap_or(USUAL_TIMEOUT);
         Ok(Self {
-            connections: Connections::new(options, secrets.clone(), session.record.as_deref())?,
-            monitor: Monitor::new(secrets.clone(), session.verbose),
+            connections: Connections::new(options, secrets.clone(), connecting.record.as_deref())?,
+            monitor: Monitor::new(secrets.clone(), connecting.verbose),
             signals: Signals::catch_with_deadline()?,
             timeout: timeout_or(server.extras.timeouts.request),
             start_timeout: timeout_or(server.extras.timeouts.start),
@@ -317,8 +323,19 @@ impl Driver {
             .clone()
             .unwrap_or_else(|| self.server.target.label());
         let browser = self.connections.options.browser.as_deref();
+        // An agent's shell can have a terminal with nobody at it.
+        let is_shared = self.server.target.session().is_some();
+        let patience = Deadline::new(if is_shared {
+            self.timeout
+        } else {
+            Duration::ZERO
+        });
         tokio::select! {
             () = questions::ask(question, &asker, browser, &self.secrets) => Ok(()),
+            waited = patience.passed() => {
+                text::say(&format!("\nnobody answered within {}", text::duration(waited)));
+                Ok(())
+            }
             signal = self.signals.next() => Err(Exit::Signal(signal).with("")),
         }
     }

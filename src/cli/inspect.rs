@@ -5,15 +5,15 @@ use std::time::Duration;
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer, as_client};
-use crate::args::{Exit, Session};
+use crate::args::{Connecting, Exit};
 use crate::client::{Command, Event, Listing};
 use crate::json::{Json, JsonBuf, object};
 use crate::protocol::{Item, ListKind, ServerInfo};
 use crate::text;
 use crate::transport::TransportKind;
 
-pub(super) async fn list(kind: ListKind, printer: &Printer, session: &Session) -> Done {
-    let mut driver = Driver::new(session)?;
+pub(super) async fn list(kind: ListKind, printer: &Printer, connecting: &Connecting) -> Done {
+    let mut driver = Driver::new(connecting)?;
     if let (Some(profile), ListKind::Tools) = (driver.options().profile.clone(), kind) {
         as_client::prepare_to_count();
         let work = async |driver: &mut Driver, info, _| {
@@ -110,7 +110,7 @@ fn row(item: &Item) -> Vec<String> {
     ]
 }
 
-pub(super) async fn info(printer: &Printer, session: &Session) -> Done {
+pub(super) async fn info(printer: &Printer, connecting: &Connecting) -> Done {
     let work = async |driver: &mut Driver, info: ServerInfo, transport: TransportKind| {
         if printer.wants_json() {
             return printer.json(info.result.view()).await;
@@ -133,11 +133,11 @@ pub(super) async fn info(printer: &Printer, session: &Session) -> Done {
             None => Ok(()),
         }
     };
-    Driver::new(session)?.run(work).await
+    Driver::new(connecting)?.run(work).await
 }
 
-pub(super) async fn listen(uris: &[String], printer: &Printer, session: &Session) -> Done {
-    let mut driver = Driver::new(session)?;
+pub(super) async fn listen(uris: &[String], printer: &Printer, connecting: &Connecting) -> Done {
+    let mut driver = Driver::new(connecting)?;
     driver.options().listening = true;
     driver.listener = Some(printer.clone());
     let work = async |driver: &mut Driver, _, _| {

@@ -9,7 +9,7 @@ use clap::CommandFactory;
 
 use super::{Done, Printer};
 use crate::args::{Cli, Exit};
-use crate::config::Found;
+use crate::config::{Found, Server, sessions};
 use crate::json::JsonBuf;
 use crate::json::object;
 use crate::server::{Demo, Replay, Service, serve_http, serve_stdio};
@@ -69,6 +69,15 @@ fn known_servers(config: Option<&Path>) -> Result<Vec<Known>, FileError> {
     let folders = Folders::of_user()?;
     let mut found = config.map_or_else(|| Ok(Found::in_usual_places(&folders)), Found::in_file)?;
     let mut known = Vec::new();
+    if config.is_none() {
+        for Server { name, target, .. } in sessions::all(&folders) {
+            known.push(Known::new(
+                &name.unwrap_or_default(),
+                "session",
+                target.label(),
+            ));
+        }
+    }
     for server in &found.servers {
         match server.summary() {
             Ok(summary) => known.push(Known {
@@ -116,6 +125,10 @@ pub(super) fn completions(shell: clap_complete::Shell) -> Done {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "mcp-tui", &mut script);
     Ok(io::stdout().write_all(&script)?)
+}
+
+pub(super) fn guide() -> Done {
+    Ok(io::stdout().write_all(include_bytes!("guide.md"))?)
 }
 
 /// One page, with a section for each command's own arguments.

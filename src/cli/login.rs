@@ -2,7 +2,7 @@
 
 use super::driver::Driver;
 use super::{Done, questions};
-use crate::args::{Exit, Session, TargetArgs};
+use crate::args::{Connecting, Exit, TargetArgs};
 use crate::auth::{self, LoginEvent, OAuth, Token};
 use crate::client::{CallError, Command};
 use crate::protocol::{ListKind, ServerInfo};
@@ -46,8 +46,9 @@ async fn pass_on_pasted_lines(paste: tokio::sync::mpsc::Sender<String>) {
     }
 }
 
-pub(super) async fn login(session: &Session) -> Done {
-    let mut driver = Driver::new(session)?;
+pub(super) async fn login(connecting: &Connecting) -> Done {
+    let mut driver = Driver::new(connecting)?;
+    driver.unshare();
     let folders = driver.options().folders.clone();
     let remote = driver
         .server
@@ -104,8 +105,9 @@ pub(super) async fn logout(target: &TargetArgs, revokes: bool) -> Done {
     let server = target.require(&[], &folders, |input| {
         questions::config_input(input, &secrets)
     })?;
-    server.target.register_secrets(&secrets);
-    let remote = server.target.remote();
+    let target = server.target.unshared();
+    target.register_secrets(&secrets);
+    let remote = target.remote();
     let remote = remote.ok_or_else(|| Exit::Usage.with(NOT_REMOTE))?;
     let oauth = OAuth::new(folders, remote, secrets.clone(), false, false, drop);
     let logins = oauth.forget().await?;

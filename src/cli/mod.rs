@@ -14,6 +14,7 @@ mod monitor;
 mod printer;
 mod questions;
 mod requests;
+mod sessions;
 mod test;
 
 use self::printer::Printer;
@@ -37,20 +38,22 @@ async fn dispatch(command: Command) -> Done {
         Command::List {
             kind,
             output,
-            session,
-        } => inspect::list(kind, &Printer::new(output)?, &session).await,
-        Command::Info { output, session } => inspect::info(&Printer::new(output)?, &session).await,
+            connecting,
+        } => inspect::list(kind, &Printer::new(output)?, &connecting).await,
+        Command::Info { output, connecting } => {
+            inspect::info(&Printer::new(output)?, &connecting).await
+        }
         Command::Listen {
             uris,
             output,
-            session,
-        } => inspect::listen(&uris, &Printer::new(output)?, &session).await,
+            connecting,
+        } => inspect::listen(&uris, &Printer::new(output)?, &connecting).await,
         Command::Call {
             tool,
             arguments,
             task,
             output,
-            session,
+            connecting,
         } => {
             requests::use_item(
                 ListKind::Tools,
@@ -58,7 +61,7 @@ async fn dispatch(command: Command) -> Done {
                 &arguments,
                 task,
                 &Printer::new(output)?,
-                &session,
+                &connecting,
             )
             .await
         }
@@ -66,7 +69,7 @@ async fn dispatch(command: Command) -> Done {
             name,
             arguments,
             output,
-            session,
+            connecting,
         } => {
             requests::use_item(
                 ListKind::Prompts,
@@ -74,47 +77,55 @@ async fn dispatch(command: Command) -> Done {
                 &arguments,
                 false,
                 &Printer::new(output)?,
-                &session,
+                &connecting,
             )
             .await
         }
         Command::Read {
             uri,
             output,
-            session,
-        } => requests::read(&uri, &Printer::new(output)?, &session).await,
+            connecting,
+        } => requests::read(&uri, &Printer::new(output)?, &connecting).await,
         Command::Send {
             method,
             params,
             output,
-            session,
-        } => requests::send(&method, params.as_deref(), &Printer::new(output)?, &session).await,
+            connecting,
+        } => {
+            requests::send(
+                &method,
+                params.as_deref(),
+                &Printer::new(output)?,
+                &connecting,
+            )
+            .await
+        }
         Command::Check {
             checking,
             output,
-            session,
-        } => check::run(&checking, &Printer::new(output)?, &session).await,
+            connecting,
+        } => check::run(&checking, &Printer::new(output)?, &connecting).await,
         Command::Test {
             testing,
             output,
-            session,
-        } => test::run(&testing, &Printer::new(output)?, &session).await,
+            connecting,
+        } => test::run(&testing, &Printer::new(output)?, &connecting).await,
         Command::Describe {
             name,
             output,
-            session,
-        } => describe::run(name.as_deref(), &Printer::new(output)?, &session).await,
+            connecting,
+        } => describe::run(name.as_deref(), &Printer::new(output)?, &connecting).await,
         Command::Diff {
             comparing,
             output,
-            session,
-        } => diff::run(&comparing, &Printer::new(output)?, &session).await,
+            connecting,
+        } => diff::run(&comparing, &Printer::new(output)?, &connecting).await,
         Command::Login {
             address,
-            mut session,
+            mut connecting,
         } => {
-            session.target.url = address.or(session.target.url);
-            login::login(&session).await
+            connecting.target.url = address.or(connecting.target.url);
+            login::login(&connecting).await
         }
         Command::Logout {
             address,
@@ -130,8 +141,14 @@ async fn dispatch(command: Command) -> Done {
         Command::Serve { file, http } => local::serve(file.as_deref(), http).await,
         Command::Completions { shell } => local::completions(shell),
         Command::Man => local::man(),
+        Command::Guide => local::guide(),
+        Command::Start {
+            starting,
+            connecting,
+        } => sessions::start(starting, connecting).await,
+        Command::Stop { name } => sessions::stop(&name),
         Command::Jq => Ok(crate::jq::work()?),
-        Command::Open { .. } | Command::Tap { .. } => {
+        Command::Open { .. } | Command::Tap(_) | Command::Keep => {
             Err(Exit::Usage.with("that command belongs to another front end"))
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer, as_client};
-use crate::args::{Arguments, Exit, Failure, Session};
+use crate::args::{Arguments, Connecting, Exit, Failure};
 use crate::client::{Call, CallError};
 use crate::form::Form;
 use crate::json::Json;
@@ -19,10 +19,10 @@ pub(super) async fn use_item(
     arguments: &Arguments,
     as_task: bool,
     printer: &Printer,
-    session: &Session,
+    connecting: &Connecting,
 ) -> Done {
     let untyped = arguments.read()?;
-    let mut driver = Driver::new(session)?;
+    let mut driver = Driver::new(connecting)?;
     if let (Some(profile), ListKind::Tools) = (driver.options().profile.clone(), kind) {
         as_client::prepare_to_count();
         let request = as_client::Request {
@@ -141,9 +141,9 @@ async fn print_prompt(result: Json<'_>, printer: &Printer) -> Done {
     })
 }
 
-pub(super) async fn read(uri: &str, printer: &Printer, session: &Session) -> Done {
+pub(super) async fn read(uri: &str, printer: &Printer, connecting: &Connecting) -> Done {
     let call = Call::of_item(&Item::unlisted(ListKind::Resources, uri), Json::default());
-    Driver::new(session)?
+    Driver::new(connecting)?
         .run(async |driver: &mut Driver, _, _| {
             printer
                 .content(driver.call(call).await?.0?.view(), true)
@@ -156,7 +156,7 @@ pub(super) async fn send(
     method: &str,
     params: Option<&str>,
     printer: &Printer,
-    session: &Session,
+    connecting: &Connecting,
 ) -> Done {
     let params = params
         .map(Arguments::read_json)
@@ -171,5 +171,5 @@ pub(super) async fn send(
             Ok(())
         }
     };
-    Driver::new(session)?.run(work).await
+    Driver::new(connecting)?.run(work).await
 }

@@ -6,7 +6,7 @@ use super::driver::Driver;
 use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
-use crate::args::{Choice, Exit, Failure, Session, Testing};
+use crate::args::{Choice, Connecting, Exit, Failure, Testing};
 use crate::config::Server;
 use crate::json::{Json, JsonBuf, object};
 use crate::protocol::{ListKind, ServerInfo};
@@ -17,10 +17,10 @@ use crate::traffic::Secrets;
 use crate::transport::Target;
 use crate::workbench::flow::{self, Answered, Flow, Hindrance, Judge};
 
-pub(super) async fn run(testing: &Testing, printer: &Printer, session: &Session) -> Done {
+pub(super) async fn run(testing: &Testing, printer: &Printer, connecting: &Connecting) -> Done {
     let saved = saved_calls::load(&testing.file)?;
     let calls = chosen(&saved.calls, testing)?;
-    let driver = driver_for(&saved, &testing.file, session)?;
+    let driver = driver_for(&saved, &testing.file, connecting)?;
     let secrets = driver.secrets.clone();
     let mut judge = Judge::new(&testing.file, testing.update, &secrets);
     let mut cases = Vec::new();
@@ -153,13 +153,13 @@ fn verdict_json(case: &Case) -> JsonBuf {
 }
 
 /// The server on the command line, else the one that the file names.
-fn driver_for(saved: &SavedCalls, path: &Path, session: &Session) -> Result<Driver, Failure> {
-    let choice = session
+fn driver_for(saved: &SavedCalls, path: &Path, connecting: &Connecting) -> Result<Driver, Failure> {
+    let choice = connecting
         .target
-        .choose(&session.words, &Folders::of_user()?)?;
+        .choose(&connecting.words, &Folders::of_user()?)?;
     let mut target = match (choice, Target::from_facts(saved.server.view())) {
         (Choice::Open(None), Some(target)) => target,
-        _ => return Driver::new(session),
+        _ => return Driver::new(connecting),
     };
     let secrets = Secrets::of_environment();
     let settings = |key: &str| -> Result<Vec<(String, String)>, FileError> {
@@ -176,6 +176,7 @@ fn driver_for(saved: &SavedCalls, path: &Path, session: &Session) -> Result<Driv
             launch.env = settings("env")?;
         }
         Target::Remote(remote) => remote.headers = settings("headers")?,
+        Target::Session(_) => {}
     }
     text::say(&format!(
         "testing {}, as {} says",
@@ -183,8 +184,8 @@ fn driver_for(saved: &SavedCalls, path: &Path, session: &Session) -> Result<Driv
         text::path(path)
     ));
     Driver::for_server(
-        session.target.adjust(Server::unnamed(target))?,
-        session,
+        connecting.target.adjust(Server::unnamed(target))?,
+        connecting,
         secrets,
     )
 }

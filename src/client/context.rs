@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::forgetting::Forgetting;
 use super::handshake::ProbeMemory;
 use super::peer::Peer;
-use super::{CallId, Event, Events, Options, Root};
+use super::{CallId, Event, Events, Observer, Options, Root};
 use crate::auth::OAuth;
 use crate::config;
 use crate::json::JsonBuf;
@@ -37,6 +37,8 @@ pub(super) struct Context {
     pub open_link: Box<dyn Fn(TransportKind, Sink) -> Link + Send + Sync>,
     pub probes: ProbeMemory,
     pub forgetting: Mutex<Forgetting>,
+    /// Follows the calls of a session's other callers.
+    others: Mutex<Observer>,
     peer: Mutex<Option<Arc<Peer>>>,
 }
 
@@ -45,6 +47,9 @@ impl Context {
         let mut dialled = target.clone();
         if let (Some(connection), Target::Command(launch)) = (options.imitated(), &mut dialled) {
             config::start_as(connection, launch);
+        }
+        if let Target::Session(kept) = &mut dialled {
+            kept.shows_others = options.live;
         }
         target.register_secrets(&events.secrets);
         let oauth = target
@@ -64,6 +69,7 @@ impl Context {
             }),
             probes: ProbeMemory::default(),
             forgetting: Mutex::default(),
+            others: Mutex::default(),
             peer: Mutex::default(),
             id,
             target,
@@ -84,6 +90,26 @@ impl Context {
     pub fn warn(&self, text: String) {
         self.note(Happening::Warning, &text);
         self.emit(Event::Notice(text));
+    }
+
+    /// Logs a frame of another of a session's callers, and reports how its calls stand.
+    pub async fn show_of_others(&self, entry: Entry) {
+        let events = self.others.lock().observe(&entry);
+        self.events.log_all(self.id, vec![entry]).await;
+        for (_, event) in events {
+            if matches!(
+                event,
+                Event::Observed(..) | Event::Progress(..) | Event::Task(..) | Event::Finished(..)
+            ) {
+                self.emit(event);
+            }
+        }
+    }
+
+    pub fn ask_for_restart(&self) {
+        if let Some(peer) = &*self.peer.lock() {
+            peer.ask_for_restart();
+        }
     }
 
     /// Spawns or dials the server, in place of any earlier link to it.

@@ -17,7 +17,7 @@ const RELOAD_PAUSE: Duration = Duration::from_millis(250);
 
 /// The pages of a list, as they arrive.
 #[derive(Clone, Default)]
-pub(super) struct Pages {
+pub struct Pages {
     items: Vec<Item>,
     first: JsonBuf,
     count: usize,

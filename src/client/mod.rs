@@ -28,6 +28,7 @@ pub use error::{CallError, Outcome, Stop};
 pub use event::{Batch, Call, CallId, Event, Events, Listing, Progress, Status, channel};
 pub use examination::{Note, Patience, Unfinished};
 pub use handshake::SILENCE_ADVICE;
+pub use lists::Pages;
 pub use observer::{FIRST_OBSERVED_CALL, Observer};
 pub use options::{Capability, ElicitPolicy, Manner, Options, ProtocolChoice, Root};
 use tokio::sync::mpsc;

@@ -278,7 +278,7 @@ impl Options {
     }
 
     /// How the client that is to be imitated connects.
-    pub(super) fn imitated(&self) -> Option<&profile::Connection> {
+    pub fn imitated(&self) -> Option<&profile::Connection> {
         self.profile.as_ref()?.connection.as_ref()
     }
 

@@ -64,6 +64,7 @@ pub(super) async fn run(context: Arc<Context>, commands: mpsc::UnboundedReceiver
         paths: context.options.watch.clone(),
         own_files: context.options.unwatched.clone(),
         target: context.target.clone(),
+        is_attended: true,
     });
     let mut supervisor = Supervisor {
         context,
@@ -105,6 +106,7 @@ impl Supervisor {
         };
         match &command {
             Command::Restart => {
+                self.context.ask_for_restart();
                 self.watcher.resume();
                 self.context.probes.forget();
                 self.context.emit(Event::WatchPaused(false));

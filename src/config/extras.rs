@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Client, Definition};
 use crate::json::{Json, Kind};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extras {
     pub timeouts: Timeouts,
     /// Those that are folders or files of this machine.
@@ -14,7 +16,7 @@ pub struct Extras {
 }
 
 /// How long the entry's client waits. None where the entry does not say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timeouts {
     pub start: Option<Duration>,
     pub request: Option<Duration>,

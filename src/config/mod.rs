@@ -19,6 +19,7 @@ mod places;
 pub mod profiles;
 mod registry;
 mod server;
+pub mod sessions;
 mod settings;
 mod variables;
 

@@ -67,6 +67,7 @@ fn entry(target: &Target) -> CstInputValue {
             ("url", Some(remote.url.as_str().into())),
             ("headers", pairs(&remote.headers)),
         ],
+        Target::Session(kept) => return entry(&kept.target),
     };
     CstInputValue::Object(
         members

@@ -33,7 +33,8 @@ impl Server {
     }
 
     pub fn is_demo(&self) -> bool {
-        self.target.to_string() == Self::demo().target.to_string()
+        self.target.session().is_none()
+            && self.target.to_string() == Self::demo().target.to_string()
     }
 
     /// What tells this server from others, for `History`, which stores only a digest of it. It

@@ -89,7 +89,8 @@ impl Difference {
     }
 }
 
-fn of_list(before: &[Item], after: &[Item]) -> Vec<Change> {
+/// The changes from one list of items to another.
+pub fn of_list(before: &[Item], after: &[Item]) -> Vec<Change> {
     let known: HashSet<ItemKey> = before.iter().map(Item::key).collect();
     let added: Vec<&Item> = after
         .iter()

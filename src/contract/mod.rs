@@ -10,7 +10,7 @@ mod tests;
 
 use serde_json::Value;
 
-pub use self::changes::{Change, Difference, Verdict};
+pub use self::changes::{Change, Difference, Verdict, of_list};
 pub use self::items::judge_item;
 use crate::json::{self, Encode, Json, JsonBuf, Kind, Object, object};
 use crate::protocol::{Item, ListKind, ServerInfo};

@@ -16,6 +16,7 @@ mod view;
 pub use brief::brief;
 pub(crate) use build::object;
 pub use build::{Encode, Object};
+use bytes::Bytes;
 pub use format::{Token, compact, pieces, pretty, tokens};
 pub use outline::{Outline, OutlineError};
 pub use references::References;
@@ -67,6 +68,26 @@ pub fn finder(text: &str) -> Result<aho_corasick::AhoCorasick, aho_corasick::Bui
     aho_corasick::AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .build(spellings(text))
+}
+
+/// `whole` with other values in place of some parts, each of which lies in it or is missing.
+pub fn replaced(whole: &Bytes, changes: &mut [(Json<'_>, Json<'_>)]) -> Bytes {
+    let is_change =
+        |(part, value): &&(Json<'_>, Json<'_>)| part.exists() && part.bytes() != value.bytes();
+    if !changes.iter().any(|change| is_change(&change)) {
+        return whole.clone();
+    }
+    changes.sort_by_key(|(part, _)| part.address());
+    let mut changed = Vec::with_capacity(whole.len() + 16);
+    let mut copied = 0;
+    for (part, value) in changes.iter().filter(is_change) {
+        let start = part.address() - whole.as_ptr().addr();
+        changed.extend_from_slice(&whole[copied..start]);
+        changed.extend_from_slice(value.bytes());
+        copied = start + part.bytes().len();
+    }
+    changed.extend_from_slice(&whole[copied..]);
+    changed.into()
 }
 
 /// One step of a JSON Pointer.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::content::encode_base64;
-use super::{Message, method};
+use super::{Message, Revision, method};
 use crate::json::{Json, Kind, MAX_DEPTH};
 
 pub const PROTOCOL_VERSION: &str = "mcp-protocol-version";
@@ -100,6 +100,22 @@ fn mirror(name: Json<'_>, schema: Json<'_>, path: Option<Vec<String>>) -> Result
             "{ANNOTATION} {name} is not on a string, integer or boolean"
         ))
     }
+}
+
+/// All that HTTP sends beside a message in this revision.
+pub fn of_message(
+    revision: Revision,
+    message: &Message<'_>,
+    mirrors: &[Mirror],
+) -> Vec<(String, String)> {
+    let mut headers = Vec::new();
+    if revision >= Revision::Jun2025 {
+        headers.push((PROTOCOL_VERSION.to_owned(), revision.to_string()));
+    }
+    if revision.is_modern() {
+        headers.extend(mirrored(message, mirrors));
+    }
+    headers
 }
 
 /// `Mcp-Method`, `Mcp-Name` and each `Mcp-Param-*` for a message.

@@ -1,5 +1,5 @@
-//! Bytes in and out: a spawned process, Streamable HTTP, HTTP+SSE or a WebSocket, all behind one
-//! [`Link`].
+//! Bytes in and out: a spawned process, Streamable HTTP, HTTP+SSE, a WebSocket or a session, all
+//! behind one [`Link`].
 
 mod activity;
 pub mod address;
@@ -17,12 +17,15 @@ mod lookout;
 #[cfg(test)]
 pub mod memory;
 mod naming;
+pub mod packet;
 mod posts;
 mod process;
 mod provoking;
 mod reopening;
 mod retry;
+mod session;
 mod signals;
+pub mod socket;
 mod sse;
 mod stdio;
 mod streamable;
@@ -49,6 +52,7 @@ pub use self::lines::{Line, LineBuffer, meant_answer};
 pub use self::process::{Process, command, describe_exit, filter_through};
 pub use self::provoking::Provoked;
 pub use self::reopening::{Gap, Reopening};
+pub use self::session::KeptServer;
 pub use self::signals::{INTERRUPT, Signals};
 pub use self::target::{ExactUrl, Launch, LoginOptions, Remote, Target, Tls, TransportKind};
 use crate::traffic::{Channel, ConnectionId, Entry, Happening, Secrets};
@@ -65,10 +69,14 @@ pub enum Outgoing {
     Frame(Entry, Vec<(String, String)>),
     /// Closes the response stream of the request with this id, which is how modern HTTP cancels.
     Abandon(String),
+    /// Has a session restart its server. Any other link is replaced instead.
+    Restart,
 }
 
 pub enum Incoming {
     Entries(Vec<Entry>),
+    /// A frame between a session's server and another of its callers.
+    OfOthers(Entry),
     /// The request with this id, or any request if it is not known which, will get no answer.
     Unanswered(Option<String>, Fault),
     /// The server's request with this id was too large to read.
@@ -196,6 +204,7 @@ impl Link {
         tokio::spawn(async move {
             let ended = match target {
                 Target::Command(launch) => stdio::run(&launch, ends).await,
+                Target::Session(kept) => session::run(&kept, ends).await,
                 Target::Remote(remote) => {
                     let mut http = Http::new(*remote, sink.clone(), authorizer);
                     http.looks_out = looks_out;

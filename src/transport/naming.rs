@@ -24,6 +24,12 @@ impl Target {
                     secrets.add_named("client_secret", secret);
                 }
             }
+            Self::Session(kept) => {
+                for (name, value) in kept.other_variables() {
+                    secrets.add_inherited(name, value);
+                }
+                kept.target.register_secrets(secrets);
+            }
         }
     }
 
@@ -41,6 +47,7 @@ impl Target {
                 .with("command", launch.words())
                 .with("cwd", launch.folder().to_string_lossy()),
             Self::Remote(remote) => Object::default().with("url", remote.url.as_str()),
+            Self::Session(kept) => kept.target.facts(),
         }
     }
 

@@ -4,17 +4,21 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::session::KeptServer;
 use crate::json::Json;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Target {
     Command(Launch),
     Remote(Box<Remote>),
+    #[serde(skip)]
+    Session(Box<KeptServer>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub program: String,
     pub args: Vec<String>,
@@ -28,7 +32,7 @@ pub struct Launch {
     pub cwd: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Remote {
     pub url: Url,
     pub headers: Vec<(String, String)>,
@@ -40,16 +44,30 @@ pub struct Remote {
     pub login: LoginOptions,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    clap::ValueEnum,
+    Serialize,
+    Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum TransportKind {
     Stdio,
     Http,
     Sse,
     Ws,
+    /// The socket of a session.
+    #[value(skip)]
+    Session,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tls {
     pub ca: Option<PathBuf>,
     pub certificate: Option<PathBuf>,
@@ -57,7 +75,7 @@ pub struct Tls {
     pub insecure: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoginOptions {
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
@@ -77,7 +95,7 @@ pub struct LoginOptions {
 }
 
 /// A URL with the text that it was read from, for a peer that compares it letter by letter.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ExactUrl {
     pub url: Url,
     pub text: String,
@@ -180,6 +198,7 @@ impl Target {
     pub fn transport(&self) -> TransportKind {
         match self {
             Self::Command(_) => TransportKind::Stdio,
+            Self::Session(_) => TransportKind::Session,
             Self::Remote(remote) if remote.url.scheme().starts_with("ws") => TransportKind::Ws,
             Self::Remote(remote) => remote.transport.unwrap_or(TransportKind::Http),
         }
@@ -190,6 +209,55 @@ impl Target {
         match self {
             Self::Command(launch) => format!("{self} in {}", launch.folder().display()),
             Self::Remote(remote) => remote.url.to_string(),
+            Self::Session(kept) => kept.target.identity(),
+        }
+    }
+
+    /// The same server on a process or connection of its own, in place of a session's.
+    pub fn unshared(self) -> Self {
+        match self {
+            Self::Session(kept) => kept.own_target(),
+            target => target,
+        }
+    }
+
+    pub fn session(&self) -> Option<&KeptServer> {
+        if let Self::Session(kept) = self {
+            Some(kept)
+        } else {
+            None
+        }
+    }
+
+    /// The variables of a command or the headers of a URL, with the key that files have for them.
+    pub fn settings_mut(&mut self) -> Option<(&'static str, &mut Vec<(String, String)>)> {
+        match self {
+            Self::Command(launch) => Some(("env", &mut launch.env)),
+            Self::Remote(remote) => Some(("headers", &mut remote.headers)),
+            Self::Session(_) => None,
+        }
+    }
+
+    /// Makes its paths absolute, so that it means the same in any folder.
+    pub fn anchor(&mut self) {
+        match self {
+            Self::Command(launch) => launch.cwd = Some(launch.folder()),
+            Self::Remote(remote) => {
+                let tls = &mut remote.tls;
+                let signing_key = remote.login.signing_key.as_mut().map(|(path, _)| path);
+                let paths = [
+                    tls.ca.as_mut(),
+                    tls.certificate.as_mut(),
+                    tls.key.as_mut(),
+                    signing_key,
+                ];
+                for path in paths.into_iter().flatten() {
+                    if let Ok(absolute) = std::path::absolute(&path) {
+                        *path = absolute;
+                    }
+                }
+            }
+            Self::Session(_) => {}
         }
     }
 
@@ -208,6 +276,7 @@ impl Target {
                 launch.env.is_empty() && !launch.clean_env && launch.withheld.is_empty()
             }
             Self::Remote(remote) => **remote == Remote::new(remote.url.clone()),
+            Self::Session(_) => false,
         }
     }
 
@@ -235,6 +304,7 @@ impl fmt::Display for Target {
         match self {
             Self::Command(launch) => f.write_str(&crate::text::shell_line(launch.words())),
             Self::Remote(remote) => remote.url.fmt(f),
+            Self::Session(kept) => kept.target.fmt(f),
         }
     }
 }

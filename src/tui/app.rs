@@ -227,7 +227,11 @@ impl App {
         let Some(mut place) = pointed_at.or_else(|| self.panes.fault_at(&self.context)) else {
             return self.out.say("no file and line are named here");
         };
-        if let Some(Target::Command(launch)) = self.context.server().map(|it| &it.server.target) {
+        let target = self
+            .context
+            .server()
+            .map(|it| it.server.target.clone().unshared());
+        if let Some(Target::Command(launch)) = target {
             place.path = launch.folder().join(place.path);
         }
         self.out.effects.push(Effect::OpenFile(place));

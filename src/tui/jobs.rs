@@ -13,7 +13,7 @@ use super::widgets::plain;
 use super::widgets::viewer::{Rows, Source};
 use crate::auth::open_in_browser;
 use crate::check::advice;
-use crate::config::{Found, Server, own_servers, profiles};
+use crate::config::{Found, Server, own_servers, profiles, sessions};
 use crate::hosts::{Comparison, Delivery, Profile, Served};
 use crate::json::Encode;
 use crate::json::JsonBuf;
@@ -165,7 +165,11 @@ impl Jobs {
             found.problems.push(problem);
             Vec::new()
         });
-        Loaded::Servers(found, recent)
+        Loaded::Servers {
+            sessions: sessions::all(&self.folders),
+            found,
+            recent,
+        }
     }
 
     fn forget(&self, kept: Kept) -> Result<Loaded, FileError> {

@@ -134,7 +134,8 @@ pub enum Opening {
 pub enum Work {
     /// Connects, with the options of the command line applied, and logs these warnings.
     Connect(Server, Vec<String>),
-    ConnectToDemo,
+    /// Connects to a server that the options of the command line do not apply to.
+    ConnectAsIs(Server),
     Reconnect(ServerId, Target, Manner),
     /// Connects as recorded, and goes to an item's form with these arguments in it.
     ConnectAndEdit(Server, Item, JsonBuf),
@@ -277,7 +278,11 @@ pub enum Loaded {
     SavedCalls(Vec<SavedCall>),
     Tried(Box<Trial>),
     /// Those of the config files, and the facts of the recent targets.
-    Servers(Found, Vec<JsonBuf>),
+    Servers {
+        sessions: Vec<Server>,
+        found: Found,
+        recent: Vec<JsonBuf>,
+    },
     ServerSaved,
     Forgotten(Kept),
     /// Advice, and what clients make of the tools.

@@ -58,9 +58,6 @@ enum Start {
 pub fn inspect(screen: Screen) -> Result<(), Failure> {
     let folders = Folders::of_user()?;
     let choice = screen.target.choose(&screen.words, &folders)?;
-    if let Some(missing) = screen.watch.iter().find(|path| !path.exists()) {
-        return Err(Exit::Usage.with(format!("--watch: there is no {}", missing.display())));
-    }
     run(screen, folders, Start::Server(choice))
 }
 

@@ -152,8 +152,8 @@ impl App {
                 target.register_secrets(&self.context.secrets);
                 bench.reconnect(server, target, manner);
             }
-            Work::ConnectToDemo => {
-                self.connect(Server::demo());
+            Work::ConnectAsIs(server) => {
+                self.connect(server);
             }
             Work::ConnectAndEdit(server, item, arguments) => {
                 let server = self.connect(server);

@@ -17,6 +17,7 @@ use crate::transport::Target;
 /// Watches each folder that git does not ignore, and the way to the files that count regardless.
 pub(super) fn watch(
     watched: &Watched,
+    markers: Option<PathBuf>,
     changed: mpsc::Sender<PathBuf>,
 ) -> notify::Result<Arc<Mutex<RecommendedWatcher>>> {
     let mut scope = Scope::new(&watched.paths, &watched.target)?;
@@ -30,6 +31,10 @@ pub(super) fn watch(
     scope.survey(None, &mut |folder| {
         watcher.lock().watch(folder, RecursiveMode::NonRecursive)
     })?;
+    if let Some(markers) = &markers {
+        watcher.lock().watch(markers, RecursiveMode::NonRecursive)?;
+        let _ = changed.blocking_send(markers.clone());
+    }
     let weak = Arc::downgrade(&watcher);
     std::thread::spawn(move || {
         let is_own = |path: &Path| own.iter().any(|own| path.starts_with(own));
@@ -38,6 +43,13 @@ pub(super) fn watch(
                 return;
             };
             for path in event.paths.into_iter().filter(|path| !is_own(path)) {
+                if markers
+                    .as_ref()
+                    .is_some_and(|markers| path.starts_with(markers))
+                {
+                    let _ = changed.blocking_send(path);
+                    continue;
+                }
                 // A new folder can hold files of ours, as the state folder's parent does at first.
                 let files = scope.follow_change(path, &watcher);
                 for file in files.into_iter().filter(|file| !is_own(file)) {

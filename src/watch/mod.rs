@@ -3,6 +3,7 @@
 mod author;
 mod files;
 mod ignored;
+mod marker;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,15 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
 
 use self::author::{Authorship, is_data, is_source, is_written_by_hand};
+use self::marker::Markers;
 use crate::text;
 use crate::transport::{Activity, LONGEST_WAIT, Launch, Target};
 
 /// An editor saves in several steps, and a compiler writes several files.
 const DEBOUNCE: Duration = Duration::from_millis(50);
 const LONGEST_DEBOUNCE: Duration = Duration::from_secs(1);
+/// How long a call waits to learn whether a save has come before it.
+const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
 /// How often the server is looked at, to know when it writes.
 const LOOK: Duration = Duration::from_millis(100);
 /// Watching pauses when a file changes this soon after each of several starts in a row. People save
@@ -34,6 +38,9 @@ pub struct Watched {
     /// Files that mcp-tui itself writes, which restart nothing.
     pub own_files: Vec<PathBuf>,
     pub target: Target,
+    /// A person is at the screen. A restart then waits here for running calls, and a pause lasts
+    /// until they end it.
+    pub is_attended: bool,
 }
 
 /// What the watcher has to report.
@@ -78,6 +85,8 @@ pub struct Watcher {
     /// For each file, how many restarts in a row it has caused, each soon after the one before.
     suspects: HashMap<PathBuf, u32>,
     paused: bool,
+    is_attended: bool,
+    markers: Option<Markers>,
 }
 
 impl Watcher {
@@ -87,18 +96,22 @@ impl Watcher {
         }
         let launch = match &watched.target {
             Target::Command(launch) => Some(launch.clone()),
-            Target::Remote(_) => None,
+            Target::Remote(_) | Target::Session(_) => None,
         };
         let given = watched
             .paths
             .iter()
             .flat_map(std::fs::canonicalize)
             .collect();
+        let is_attended = watched.is_attended;
+        let markers = if is_attended { None } else { Markers::new() };
+        let marker_folder = markers.as_ref().map(|markers| markers.folder.clone());
         let (changed, changes) = mpsc::channel(256);
         // Walking a large tree must not hold up the server's start.
         let watching = tokio::spawn(async move {
             let sender = changed.clone();
-            let setup = tokio::task::spawn_blocking(move || files::watch(&watched, sender));
+            let setup =
+                tokio::task::spawn_blocking(move || files::watch(&watched, marker_folder, sender));
             if let Ok(watcher) = setup.await {
                 let _watcher = watcher?;
                 changed.closed().await;
@@ -110,6 +123,8 @@ impl Watcher {
             watching: Some(watching),
             launch,
             given,
+            markers,
+            is_attended,
             ..Self::default()
         }
     }
@@ -127,6 +142,32 @@ impl Watcher {
         self.started.get_or_insert_with(SystemTime::now);
         // What it wrote while it started must not be dated later.
         self.look();
+    }
+
+    /// Waits until every change so far has been heard of.
+    pub async fn catch_up(&mut self) {
+        let Some(marker) = self.markers.as_mut().and_then(Markers::set) else {
+            return;
+        };
+        let end = Instant::now() + LONGEST_CATCH_UP;
+        while let Some(changes) = &mut self.changes
+            && let Ok(Some(path)) = timeout_at(end, changes.recv()).await
+        {
+            let is_marker = path == marker;
+            self.gather(path);
+            if is_marker {
+                return;
+            }
+        }
+    }
+
+    /// Whether a file has changed for which the server may be about to restart.
+    pub fn is_deciding(&self) -> bool {
+        let mut files = self
+            .gathering
+            .iter()
+            .flat_map(|gathering| gathering.files.keys());
+        files.any(|path| !self.authorship.knows(path))
     }
 
     /// Waits for something to report. The wait can be interrupted and taken up again.
@@ -169,6 +210,13 @@ impl Watcher {
     }
 
     fn gather(&mut self, path: PathBuf) {
+        if self
+            .markers
+            .as_mut()
+            .is_some_and(|markers| markers.take(&path))
+        {
+            return;
+        }
         if is_data(&path) && !self.given.contains(&path) {
             if let Some(server) = self.server() {
                 server.note_own_file(&path);
@@ -196,13 +244,15 @@ impl Watcher {
     fn advance(&mut self) -> Option<Change> {
         self.look();
         let now = Instant::now();
-        let answering = self.server().filter(|server| server.is_answering());
+        let answering = self
+            .server()
+            .filter(|server| self.is_attended && server.is_answering());
         if let Some(gathering) = self.gathering.take_if(|gathering| gathering.due <= now)
             && let Some((path, moment)) = self.saved_file(gathering.files)
             && self.held.is_none()
         {
             if self.keeps_changing(&path, moment) {
-                self.paused = true;
+                self.paused = self.is_attended;
                 return Some(Change::Paused(path));
             }
             if let Some(server) = &answering {

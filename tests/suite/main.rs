@@ -20,6 +20,10 @@ mod lists;
 mod logins;
 mod oauth;
 mod recordings;
+#[cfg(unix)]
+mod reloading;
+#[cfg(unix)]
+mod sessions;
 mod starting;
 mod stdio;
 mod streams;

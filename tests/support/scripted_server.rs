@@ -2,7 +2,7 @@
 //!
 //! The script is a JSON object whose keys are `start`, a method, or a method and a count such as
 //! `tools/list#2`. Each holds a list of steps. Without a key it is an ordinary legacy server. Each
-//! line that it reads is added to `seen`.
+//! line that it reads is added to `seen`. `@FILE` stands for the script in that file.
 
 use std::collections::HashMap;
 use std::fs::OpenOptions;
@@ -12,7 +12,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 fn main() -> io::Result<()> {
-    let script: Value = serde_json::from_str(&std::env::args().nth(1).unwrap_or("{}".into()))?;
+    let mut script = std::env::args().nth(1).unwrap_or("{}".into());
+    if let Some(path) = script.strip_prefix('@') {
+        script = std::fs::read_to_string(path)?;
+    }
+    let script: Value = serde_json::from_str(&script)?;
     let mut seen = OpenOptions::new().create(true).append(true).open("seen")?;
     seen.write_all(
         format!("{}\n", json!({"started": std::process::id(), "args": std::env::args().skip(2).collect::<Vec<_>>()}))

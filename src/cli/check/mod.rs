@@ -9,7 +9,7 @@ use super::driver::Driver;
 use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer, as_client};
-use crate::args::{Checking, Exit, Failure, Session};
+use crate::args::{Checking, Connecting, Exit, Failure};
 use crate::check::advice::{self, Advice};
 use crate::check::{Checker, Finding, Judgments, Rule};
 use crate::client::{Observer, Patience};
@@ -34,12 +34,12 @@ struct Checked<'a> {
     failure: Option<Failure>,
 }
 
-pub(super) async fn run(checking: &Checking, printer: &Printer, session: &Session) -> Done {
+pub(super) async fn run(checking: &Checking, printer: &Printer, connecting: &Connecting) -> Done {
     as_client::prepare_to_count();
     let folders = Folders::of_user()?;
-    let chosen = session
+    let chosen = connecting
         .protocol
-        .options(&session.target, folders.clone())?
+        .options(&connecting.target, folders.clone())?
         .profile;
     let profiles = match &chosen {
         Some(profile) => vec![profile.clone()],
@@ -53,7 +53,7 @@ pub(super) async fn run(checking: &Checking, printer: &Printer, session: &Sessio
     };
     let mut checked = match &checking.recording {
         Some(path) => of_recording(path, checking)?,
-        None => of_server(session, checking).await?,
+        None => of_server(connecting, checking).await?,
     };
     checked.clients = checked
         .survey
@@ -137,11 +137,14 @@ fn of_recording<'a>(path: &Path, checking: &'a Checking) -> Result<Checked<'a>, 
 }
 
 /// What was found, even if the server could not be got through with.
-async fn of_server<'a>(session: &Session, checking: &'a Checking) -> Result<Checked<'a>, Failure> {
-    let mut driver = Driver::new(session)?;
+async fn of_server<'a>(
+    connecting: &Connecting,
+    checking: &'a Checking,
+) -> Result<Checked<'a>, Failure> {
+    let mut driver = Driver::new(connecting)?;
     driver.monitor.kept = Some(Vec::new());
     let secrets = driver.secrets.clone();
-    let patience = Patience::of(session.timeout.or(driver.server.extras.timeouts.request));
+    let patience = Patience::of(connecting.timeout.or(driver.server.extras.timeouts.request));
     let mut survey = Survey::named(driver.server.name.clone());
     let ended = driver
         .examine(patience, |event| survey.take_event(event))

@@ -107,7 +107,7 @@ impl Examiner {
             ..options
         };
         Self {
-            context: Arc::new(Context::new(id, target, options, events)),
+            context: Arc::new(Context::new(id, target.unshared(), options, events)),
             patience,
             unlisted: None,
         }

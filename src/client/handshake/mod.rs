@@ -84,7 +84,18 @@ pub(super) async fn connect(context: &Arc<Context>) -> Opened {
 }
 
 async fn open(context: &Arc<Context>, kind: TransportKind) -> Opened {
-    match (context.options.protocol, kind) {
+    // A session has shaken hands for all its callers.
+    let agreed = context.target.session().and_then(|kept| kept.revision);
+    let protocol = match (context.options.protocol, agreed) {
+        (ProtocolChoice::Auto, Some(revision)) => ProtocolChoice::Only(revision),
+        (ProtocolChoice::Only(asked), Some(revision)) if asked != revision => {
+            return Err(Fault::Refused(format!(
+                "the session speaks {revision}; for {asked}, start another with --protocol"
+            )));
+        }
+        (protocol, _) => protocol,
+    };
+    match (protocol, kind) {
         (ProtocolChoice::Auto, _) if let Some(client) = context.options.imitated() => {
             imitation::open(context, kind, client).await
         }

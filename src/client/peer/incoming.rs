@@ -37,6 +37,7 @@ impl Peer {
         while let Some(next) = incoming.recv().await {
             match next {
                 Incoming::Entries(entries) => self.take_entries(entries).await,
+                Incoming::OfOthers(entry) => self.context.show_of_others(entry).await,
                 Incoming::Unanswered(id, fault) => self.fail(id, &fault),
                 Incoming::Unread(id) => {
                     self.refuse(Json::checked(id.as_bytes()), &Fault::TooLarge.to_string())

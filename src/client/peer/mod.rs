@@ -198,18 +198,21 @@ impl Peer {
         let state = self.state.lock();
         let Some(link) = &state.link else { return };
         let entry = Entry::new(self.context.id, Channel::Sent, frame);
-        let mut headers = Vec::new();
-        if self.kind == TransportKind::Http
-            && let Some(revision) = state.revision
-            && revision >= Revision::Jun2025
-        {
-            headers.push((headers::PROTOCOL_VERSION.to_owned(), revision.to_string()));
-            if revision.is_modern() {
-                headers.extend(headers::mirrored(&entry.message(), mirrors));
+        let headers = match (self.kind, state.revision) {
+            (TransportKind::Http, Some(revision)) => {
+                headers::of_message(revision, &entry.message(), mirrors)
             }
-        }
+            _ => Vec::new(),
+        };
         self.context.events.log(entry.clone());
         link.send(Outgoing::Frame(entry, headers));
+    }
+
+    /// Has a session restart its server, which hanging up on it does not.
+    pub fn ask_for_restart(&self) {
+        if let Some(link) = &self.state.lock().link {
+            link.send(Outgoing::Restart);
+        }
     }
 
     /// Waits until the link fails.

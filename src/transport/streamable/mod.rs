@@ -86,6 +86,7 @@ impl Streamable {
                     posts.abandon(&id);
                     continue;
                 }
+                Some(Outgoing::Restart) => continue,
                 None => break,
             };
             let name = frame.message().method;

@@ -163,7 +163,7 @@ pub fn recorded(server: ServerId, item: Item, arguments: JsonBuf, context: &Cont
             "Start this command?",
             format!("in {}", text::path(&launch.folder())),
         ),
-        Target::Remote(_) => ("Connect to this URL?", String::new()),
+        Target::Remote(_) | Target::Session(_) => ("Connect to this URL?", String::new()),
     };
     let text = [
         plain(question),

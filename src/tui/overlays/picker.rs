@@ -23,6 +23,7 @@ const RECENT_CELLS: usize = 32;
 #[derive(Clone)]
 enum Choice {
     Open(ServerId),
+    Session(Server),
     Defined(Definition),
     /// With the facts that it is kept as.
     Recent(Target, JsonBuf),
@@ -94,6 +95,15 @@ fn entries(found: Found, recent: Vec<JsonBuf>) -> Vec<Entry<Choice>> {
     entries
 }
 
+fn session_entry(server: Server) -> Entry<Choice> {
+    let detail = format!("session · {}", server.target.label());
+    Entry::new(
+        server.name.clone().unwrap_or_default(),
+        detail,
+        Choice::Session(server),
+    )
+}
+
 fn defined_entry(definition: Definition) -> Entry<Choice> {
     let name = &definition.name;
     let (label, detail) = match definition.summary() {
@@ -117,7 +127,7 @@ fn recent_entry(facts: JsonBuf) -> Option<Entry<Choice>> {
     let target = Target::from_facts(facts.view())?;
     let folder = match &target {
         Target::Command(launch) => format!("  (in {})", text::path(&launch.folder())),
-        Target::Remote(_) => String::new(),
+        Target::Remote(_) | Target::Session(_) => String::new(),
     };
     let label = text::clip(&target.label(), RECENT_CELLS);
     Some(Entry::new(
@@ -137,7 +147,14 @@ impl Overlay for Picker {
 
     fn receive(&mut self, loaded: Loaded, _: &Context, out: &mut Outbox) -> Next {
         match loaded {
-            Loaded::Servers(found, recent) => self.menu.extend(entries(found, recent)),
+            Loaded::Servers {
+                sessions,
+                found,
+                recent,
+            } => {
+                self.menu.extend(sessions.into_iter().map(session_entry));
+                self.menu.extend(entries(found, recent));
+            }
             Loaded::Forgotten(kept) => {
                 if let Some(entry) = self
                     .menu
@@ -191,7 +208,8 @@ impl Overlay for Picker {
             Choice::Recent(target, _) => {
                 out.work(Work::Connect(Server::unnamed(target), Vec::new()))
             }
-            Choice::Demo => out.work(Work::ConnectToDemo),
+            Choice::Demo => out.work(Work::ConnectAsIs(Server::demo())),
+            Choice::Session(server) => out.work(Work::ConnectAsIs(server)),
             Choice::Defined(definition) => {
                 return connect_defined(definition, context, out)
                     .map_or(Next::Close, Next::Replace);

@@ -61,7 +61,7 @@ fn schema(target: &Target) -> JsonBuf {
             "headers",
             map_schema("Sent with every request. Authorization takes the place of a login."),
         ),
-        Target::Command(_) => (
+        Target::Command(_) | Target::Session(_) => (
             "env",
             map_schema("Variables, on top of those that the server inherits."),
         ),
@@ -79,11 +79,10 @@ fn schema(target: &Target) -> JsonBuf {
 }
 
 fn settings_of(server: &ServerState) -> JsonBuf {
-    let (key, pairs) = match &server.server.target {
-        Target::Remote(remote) => ("headers", &remote.headers),
-        Target::Command(launch) => ("env", &launch.env),
+    let mut target = server.server.target.clone();
+    let Some((key, pairs)) = target.settings_mut() else {
+        return JsonBuf::default();
     };
-    let mut pairs = pairs.clone();
     // A place for the header that a refusal most likely asks for.
     let is_refused =
         matches!(&server.status, Status::Down { fault, .. } if fault.is_of_credentials());
@@ -107,6 +106,7 @@ impl Reconnect {
         let mut target = self.target.clone();
         match &mut target {
             Target::Command(launch) => launch.env = pairs_of(value.get("env")),
+            Target::Session(_) => {}
             Target::Remote(remote) => {
                 remote.headers = pairs_of(value.get("headers"));
                 remote.headers.retain(|(_, value)| !value.is_empty());

@@ -156,15 +156,15 @@ pub(super) fn expectation_in(values: &JsonBuf) -> Result<Expectation, String> {
 pub(super) fn portable_facts(state: &ServerState, context: &Context) -> JsonBuf {
     let server = &state.server;
     let mut target = server.target.clone();
-    let (key, settings) = match &mut target {
-        Target::Command(launch) => ("env", std::mem::take(&mut launch.env)),
-        Target::Remote(remote) => ("headers", std::mem::take(&mut remote.headers)),
+    let Some((key, settings)) = target.settings_mut() else {
+        return JsonBuf::default();
     };
+    let settings = std::mem::take(settings);
     let options = &context.setup.options;
     let file = std::path::absolute(&context.setup.calls_file).unwrap_or_default();
     let is_elsewhere = match &target {
         Target::Command(launch) => Some(launch.folder().as_path()) != file.parent(),
-        Target::Remote(_) => false,
+        Target::Remote(_) | Target::Session(_) => false,
     };
     let needs_options = state.manner.protocol != ProtocolChoice::Auto || !options.roots.is_empty();
     let has_secret = context

@@ -47,6 +47,9 @@ impl Actions for Commands {
             Action::LogIn if context.server()?.server.target.remote().is_none() => {
                 "only a server that is reached by a URL has a login"
             }
+            Action::Reconnect if context.server()?.server.target.session().is_some() => {
+                "a session's server is reached as start was told"
+            }
             Action::LogOut if login.is_none_or(|login| login.token.is_none()) => {
                 "there is no login"
             }

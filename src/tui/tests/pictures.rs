@@ -201,7 +201,14 @@ fn the_picker_and_a_new_server() {
             panic!("no servers were looked for");
         };
         let recent = vec![json!({"url": "https://tracker.example/mcp"}).to_json()];
-        rig.reply(Reply::For(asker, Loaded::Servers(Found::default(), recent)));
+        rig.reply(Reply::For(
+            asker,
+            Loaded::Servers {
+                sessions: Vec::new(),
+                found: Found::default(),
+                recent,
+            },
+        ));
     };
     compare("picker", |rig| {
         open_picker(rig);

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_mcp-tui");
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Home(tempfile::TempDir);
 
@@ -41,6 +41,19 @@ pub fn scripted_server() -> String {
         .join(format!("scripted-server{}", std::env::consts::EXE_SUFFIX))
         .display()
         .to_string()
+}
+
+/// The options for a watched server that does as `Home::save` has last said.
+pub fn edited_server() -> String {
+    format!(
+        "--watch src -- {} @src/script.js",
+        shell_words::quote(&scripted_server())
+    )
+}
+
+/// The steps of a call that answers with this text.
+pub fn saying(text: &str) -> Value {
+    serde_json::json!([{"result": {"content": [{"type": "text", "text": text}]}}])
 }
 
 /// The words of `line`, and then a scripted server as the target.
@@ -133,6 +146,11 @@ impl Home {
 
     pub fn script(&self, line: &str, script: Value) -> Ran {
         Ran::of(&mut self.command(&with_script(line, &script)))
+    }
+
+    /// Saves the script of `edited_server`, as a person saves code.
+    pub fn save(&self, script: Value) {
+        self.write("src/script.js", script.to_string());
     }
 
     /// Starts a command that announces a URL on stderr.

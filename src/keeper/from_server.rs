@@ -1,0 +1,296 @@
+//! What the server sends, and whom it is for.
+
+use bytes::Bytes;
+
+use super::flights::Flight;
+use super::from_callers::Waiting;
+use super::life::{Greeting, Phase};
+use super::{Keeper, face};
+use crate::json::{self, Encode, Json, JsonBuf, Object};
+use crate::protocol::{
+    Id, ListKind, Message, Revision, RpcError, ServerInfo, Shape, code, message, meta, method,
+};
+use crate::traffic::{Channel, Entry, Happening};
+use crate::transport::packet::{Packet, Tag};
+use crate::transport::{Fault, Incoming, TransportKind, meant_answer};
+
+impl Keeper {
+    pub(super) fn take_incoming(&mut self, incoming: Option<Incoming>) {
+        match incoming {
+            Some(Incoming::Entries(entries)) => {
+                for entry in entries {
+                    self.take_entry(entry);
+                }
+            }
+            _ if !self.server.is_open() => {}
+            Some(Incoming::Unanswered(id, fault)) => self.take_unanswered(id, &fault),
+            Some(Incoming::Unread(id)) => {
+                let refusal = RpcError::new(code::INTERNAL_ERROR, &Fault::TooLarge.to_string());
+                let response = message::response(Json::checked(id.as_bytes()), &Err(refusal));
+                self.server.send(response.bytes().clone());
+            }
+            Some(Incoming::Warning(text)) => {
+                self.server.note(Happening::Warning, &text);
+                self.callers
+                    .tell_all(&Packet::notice(&self.plan.secrets.mask_text(&text)));
+            }
+            Some(Incoming::Lost(fault)) => self.go_down(fault),
+            Some(Incoming::Sign(_) | Incoming::OfOthers(_)) => {}
+            None => self.go_down(Fault::Closed),
+        }
+    }
+
+    fn take_entry(&mut self, entry: Entry) {
+        self.server.log(entry.clone());
+        match entry.channel {
+            Channel::Stderr => self
+                .callers
+                .tell_all(&Packet::new(Tag::Stderr, entry.bytes)),
+            Channel::Received if entry.envelope.shape == Shape::Batch => {
+                for member in entry.message().unbatched() {
+                    self.take_message(&entry.bytes.slice_ref(member.whole.bytes()), &member);
+                }
+            }
+            Channel::Received => self.take_message(&entry.bytes, &entry.message()),
+            _ => {}
+        }
+    }
+
+    /// `frame` holds `message`.
+    fn take_message(&mut self, frame: &Bytes, message: &Message<'_>) {
+        if !self.server.is_open() {
+            return;
+        }
+        match message.shape() {
+            Shape::Request => self.take_question(frame, message),
+            Shape::Notification => self.take_notification(frame, message),
+            _ if message.is_response() || message.is_empty_answer() => {
+                self.take_answer(frame, message)
+            }
+            _ => {
+                self.callers
+                    .tell_all(&Packet::new(Tag::Frame, frame.clone()));
+                if let Some(id) = meant_answer(frame) {
+                    self.take_unanswered(
+                        Some(id),
+                        &Fault::Refused("the server's answer is not JSON".into()),
+                    );
+                }
+            }
+        }
+    }
+
+    fn take_answer(&mut self, frame: &Bytes, answer: &Message<'_>) {
+        let Some(matched) = self.flights.open.answer(&Id::of(answer.id)) else {
+            // An error that names no request is understood only where there is no other caller.
+            if answer.id.present().is_none()
+                && let Ok(caller) = self.only_caller()
+            {
+                self.callers
+                    .tell(caller, Packet::new(Tag::Frame, frame.clone()));
+            }
+            return;
+        };
+        let flight = matched.request;
+        let outcome = match answer.shape() {
+            Shape::Result => Ok(JsonBuf::within(frame, answer.body)),
+            _ => Err(RpcError(JsonBuf::within(frame, answer.body))),
+        };
+        if flight.method().is(ListKind::Tools.method()) {
+            self.server.learn_tools(answer.body);
+        }
+        let Some(asked) = flight.asked.clone() else {
+            return self.take_own_answer(&flight, outcome);
+        };
+        if self.keeps_face() && flight.method().is(method::LISTEN) {
+            // The client still has to hear of restarts.
+            let id = flight.id();
+            self.flights.add(flight);
+            return self.acknowledge(&id, Json::default());
+        }
+        // A task goes on making progress after the answer that announces it.
+        if !self.flights.progress.is_empty() && !answer.body.mentions("taskId") {
+            self.flights.progress.remove(&flight.id());
+        }
+        self.callers
+            .show(asked.caller, &flight.id(), Tag::ReceivedByOther, frame);
+        match face::in_place_of(&asked, &outcome) {
+            Some(result) if self.keeps_face() => self.answer(&asked, &Ok(result)),
+            _ => {
+                let changes = &mut [(answer.id, asked.frame.message().id)];
+                self.deliver(
+                    &asked,
+                    Packet::new(Tag::Frame, json::replaced(frame, changes)),
+                );
+            }
+        }
+        match outcome {
+            Ok(result) => self.learn_greeting(&asked, result),
+            Err(_) => self.forget_subscription(&asked),
+        }
+    }
+
+    fn take_own_answer(&mut self, flight: &Flight, outcome: Result<JsonBuf, RpcError>) {
+        let method = flight.method().text();
+        if method::opens_connection(&method) {
+            self.take_greeting(outcome);
+        } else if let Some(kind) = ListKind::listed_by(&method) {
+            self.take_page(kind, outcome.ok());
+        }
+    }
+
+    /// Keeps a caller's handshake that has worked, to repeat it after each restart.
+    fn learn_greeting(&mut self, asked: &Waiting, result: JsonBuf) {
+        let params = asked.frame.message().body;
+        let method = asked.method();
+        if method == method::INITIALIZE {
+            let agreed = Revision::named(result.get("protocolVersion"));
+            let revision = agreed
+                .unwrap_or(Revision::NEWEST_LEGACY)
+                .min(Revision::NEWEST_LEGACY);
+            self.keep_greeting(revision, params.to_buf());
+            self.info = Some(ServerInfo { revision, result });
+            return;
+        }
+        if self.greeting.is_some() {
+            return;
+        }
+        let stated = params.get("_meta");
+        let Some(revision) = Revision::named(stated.get(meta::PROTOCOL_VERSION)) else {
+            return;
+        };
+        let is_discovery = method == method::DISCOVER;
+        let mut supported = result.get("supportedVersions").items();
+        if is_discovery && !supported.any(|version| version.is(revision.name())) {
+            return;
+        }
+        drop(supported);
+        self.keep_greeting(
+            revision,
+            Object::copy(stated, &["progressToken", meta::LOG_LEVEL]).to_json(),
+        );
+        // A modern client need not ask what the server offers, and then every list is tried.
+        self.info = is_discovery.then_some(ServerInfo { revision, result });
+        if matches!(self.phase, Phase::Ready) {
+            self.begin_listing();
+        }
+    }
+
+    pub(super) fn keep_greeting(&mut self, revision: Revision, params: JsonBuf) {
+        self.server.revision = Some(revision);
+        self.greeting = Some(Greeting { revision, params });
+    }
+
+    fn forget_subscription(&mut self, refused: &Waiting) {
+        let request = refused.frame.message();
+        if request.method.is(method::SUBSCRIBE)
+            && let Some(caller) = self.callers.get_mut(refused.caller)
+        {
+            caller
+                .subscriptions
+                .remove(&*request.body.get("uri").text());
+        }
+    }
+
+    /// Takes the news that a request will get no answer, or that none will.
+    fn take_unanswered(&mut self, id: Option<String>, fault: &Fault) {
+        let flights = match id {
+            Some(id) => Vec::from_iter(
+                self.flights
+                    .open
+                    .remove(&Id::of(Json::checked(id.as_bytes()))),
+            ),
+            None => self.flights.take_unrepeatable(),
+        };
+        for flight in flights {
+            self.flights.progress.remove(&flight.id());
+            match flight.asked.clone() {
+                Some(asked) => self.retry_or_refuse(asked, fault),
+                None if method::opens_connection(&flight.method().text()) => {
+                    self.go_down(fault.clone())
+                }
+                None => self.take_own_answer(&flight, Err(RpcError::new(code::INTERNAL_ERROR, ""))),
+            }
+        }
+    }
+
+    /// Sends a request again on a new link if the server has turned it away unread.
+    fn retry_or_refuse(&mut self, asked: Waiting, fault: &Fault) {
+        let tries_sse = asked.method() == method::INITIALIZE && self.server.may_be_sse(fault);
+        if asked.is_retry || !(tries_sse || *fault == Fault::SessionExpired) {
+            return self.refuse(&asked, fault);
+        }
+        if let Some(caller) = self.callers.get_mut(asked.caller) {
+            caller.open.remove(&Id::of(asked.frame.message().id));
+        }
+        self.waiting.push_front(Waiting {
+            is_retry: true,
+            ..asked
+        });
+        if tries_sse {
+            self.server.kind = TransportKind::Sse;
+            self.dismiss_server();
+        } else {
+            self.restart(fault.to_string(), crate::transport::LONGEST_WAIT);
+        }
+    }
+
+    fn take_notification(&mut self, frame: &Bytes, notification: &Message<'_>) {
+        let params = notification.body;
+        let method = notification.method.text();
+        self.lists.note_announcement(&method);
+        let listen = params.get("_meta").get(meta::SUBSCRIPTION_ID);
+        let is_modern = self.revision().is_some_and(Revision::is_modern);
+        match &*method {
+            method::ACKNOWLEDGED => self.acknowledge(&Id::of(listen), params.get("notifications")),
+            method::CANCELLED if is_modern => self.end_listen(frame, params.get("requestId")),
+            method::CANCELLED => self.withdraw_question(frame, params.get("requestId")),
+            _ if listen.exists() => self.tell_listener(frame, listen),
+            method::PROGRESS if self.is_shared() => {
+                self.pass_on_progress(frame, params.get("progressToken"))
+            }
+            method::RESOURCE_UPDATED if self.is_shared() => {
+                let updated = params.get("uri").text();
+                for (_, caller) in self.callers.iter() {
+                    if caller
+                        .subscriptions
+                        .iter()
+                        .any(|uri| updated.starts_with(uri))
+                    {
+                        caller.tell(Packet::new(Tag::Frame, frame.clone()));
+                    }
+                }
+            }
+            _ => self
+                .callers
+                .tell_all(&Packet::new(Tag::Frame, frame.clone())),
+        }
+    }
+
+    fn pass_on_progress(&self, frame: &Bytes, token: Json<'_>) {
+        let id = Id::of(token);
+        if let Some((caller, own_token)) = self.flights.progress.get(&id) {
+            self.callers.show(*caller, &id, Tag::ReceivedByOther, frame);
+            let frame = json::replaced(frame, &mut [(token, own_token.view())]);
+            self.callers.tell(*caller, Packet::new(Tag::Frame, frame));
+        }
+    }
+
+    /// Passes on a frame in which `listen` names a caller's listen.
+    fn tell_listener(&self, frame: &Bytes, listen: Json<'_>) {
+        if let Some(flight) = self.flights.open.get(&Id::of(listen))
+            && let Some(asked) = &flight.asked
+        {
+            let frame = json::replaced(frame, &mut [(listen, asked.frame.message().id)]);
+            self.callers
+                .tell(asked.caller, Packet::new(Tag::Frame, frame));
+        }
+    }
+
+    fn end_listen(&mut self, frame: &Bytes, listen: Json<'_>) {
+        if !self.keeps_face() {
+            self.tell_listener(frame, listen);
+            self.flights.open.remove(&Id::of(listen));
+        }
+    }
+}
