@@ -7,6 +7,7 @@ pub mod relay;
 pub mod tui;
 
 mod auth;
+mod bulk;
 mod check;
 mod client;
 mod config;

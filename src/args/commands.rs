@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{Checking, ProtocolArgs, TargetArgs};
+use super::{Checking, Fuzzing, Loading, ProtocolArgs, TargetArgs};
 use crate::config::sessions;
 use crate::protocol::ListKind;
 
@@ -182,7 +182,25 @@ pub enum Command {
         #[command(flatten)]
         connecting: Connecting,
     },
-    /// List the servers found in config files
+    /// Make many calls at once, and report their throughput, latency and errors
+    Load {
+        #[command(flatten)]
+        loading: Loading,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        connecting: Connecting,
+    },
+    /// Call tools with arguments made from their schemas, and report what breaks them
+    Fuzz {
+        #[command(flatten)]
+        fuzzing: Fuzzing,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        connecting: Connecting,
+    },
+    /// List the sessions, and the servers found in config files
     Servers {
         /// Read this file instead of the usual ones
         #[arg(long, value_name = "FILE")]
@@ -367,7 +385,7 @@ fn existing(word: &str) -> Result<PathBuf, String> {
     }
 }
 
-fn seconds(word: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(word: &str) -> Result<Duration, &'static str> {
     word.parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())

@@ -30,7 +30,7 @@ pub struct TargetArgs {
     #[arg(long, value_name = "NAME", help_heading = "Server", value_parser = sessions::check_name)]
     #[arg(conflicts_with_all = ["url", "server", "config", "demo"])]
     session: Option<String>,
-    /// Start a config file's server without asking, though it is disabled or meant for a sandbox
+    /// Do not ask before starting a server that is disabled or meant for a sandbox, or putting a tool that may do harm under load
     #[arg(long, help_heading = "Server")]
     pub yes: bool,
 
@@ -326,6 +326,14 @@ impl TargetArgs {
             .clone()
             .map(|key| (key, self.signing_algorithm.clone().unwrap_or_default()));
     }
+}
+
+/// Only a process of our own can be restarted behind a caller's back.
+pub fn check_watch(paths: &[PathBuf], target: &Target) -> Result<(), Failure> {
+    if paths.is_empty() || matches!(target, Target::Command(_)) {
+        return Ok(());
+    }
+    Err(Exit::Usage.with("--watch is for a server that is started by a command"))
 }
 
 fn confirm(caution: &str, ask: impl FnOnce(&Input) -> Option<String>) -> Result<(), Failure> {

@@ -1,6 +1,7 @@
 //! The command line's grammar, its exit codes, and what its options mean.
 
 mod brief;
+mod bulk;
 mod call_line;
 mod checking;
 mod commands;
@@ -8,10 +9,12 @@ mod connection;
 mod failure;
 mod pairs;
 mod protocol;
+mod rows;
 
 use std::ffi::OsString;
 use std::path::Path;
 
+pub use bulk::{Fuzzing, Loading};
 pub use call_line::call_line;
 pub use checking::Checking;
 use clap::error::ErrorKind;
@@ -19,7 +22,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use commands::{
     Arguments, Cli, Command, Comparing, Connecting, Output, Screen, Starting, Tapping, Testing,
 };
-pub use connection::{Choice, TargetArgs};
+pub use connection::{Choice, TargetArgs, check_watch};
 pub use failure::{Exit, Failure};
 pub use pairs::Untyped;
 pub use protocol::ProtocolArgs;

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Arguments, Exit, Failure};
 use crate::form::Spec;
 use crate::form::arguments::{Given, assign_all};
-use crate::json::{self, Json, JsonBuf, object};
+use crate::json::{self, Encode, Json, JsonBuf, Object, object};
 use crate::store::FileError;
 use crate::text;
 
@@ -56,6 +56,19 @@ impl Arguments {
 }
 
 impl Untyped {
+    /// With further arguments, which replace any of the same name.
+    pub(super) fn with_row(&self, row: Vec<(String, Given)>) -> Self {
+        let names: Vec<&str> = row.iter().map(|(name, _)| name.as_str()).collect();
+        let base = Object::copy(self.base.view(), &names).to_json();
+        let kept = self
+            .pairs
+            .iter()
+            .filter(|(name, _)| !names.contains(&name.as_str()));
+        let mut pairs: Vec<_> = kept.cloned().collect();
+        pairs.extend(row);
+        Self { base, pairs }
+    }
+
     pub fn typed(&self, spec: &Spec) -> Result<JsonBuf, Failure> {
         assign_all(spec, self.base.view(), &self.pairs)
             .map_err(|error| Exit::Usage.with(error.to_string()))

@@ -55,6 +55,10 @@ pub struct ProtocolArgs {
 }
 
 impl ProtocolArgs {
+    pub fn shapes_handshake(&self) -> bool {
+        !self.root.is_empty() || !self.without.is_empty()
+    }
+
     pub fn options(&self, target: &TargetArgs, folders: Folders) -> Result<Options, Failure> {
         let profile = self
             .client

@@ -42,7 +42,7 @@ pub enum Step {
     Token,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum LoginEvent {
     Done(Step, String),
     Failed(Step, String),

@@ -1,11 +1,13 @@
 //! A connection as a command uses it: one step at a time, within a timeout, until a signal.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::monitor::Monitor;
 use super::{Done, Printer, login, questions};
 use crate::args::{Connecting, Exit, Failure};
 use crate::auth::LoginEvent;
+use crate::bulk::Pool;
 use crate::check::Judgments;
 use crate::client::{
     Call, CallError, CallId, Command, Event, Listing, Note, Options, Outcome, Patience, Question,
@@ -16,12 +18,15 @@ use crate::protocol::{ListKind, ServerInfo};
 use crate::store::Folders;
 use crate::text;
 use crate::traffic::Secrets;
-use crate::transport::{Signals, TransportKind};
+use crate::transport::{KeptServer, Signals, TransportKind};
 use crate::workbench::{Connections, Deadline, Instruction, Report, ServerId};
 
 /// A command has one server.
 const SERVER: ServerId = 0;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A warning that each of many calls draws is told once, and only so many different ones.
+const MAX_BULK_NOTICES: usize = 10;
 
 pub(super) struct Driver {
     pub server: Server,
@@ -50,6 +55,11 @@ impl Driver {
                 .require(&connecting.words, &Folders::of_user()?, |input| {
                     questions::config_input(input, &secrets)
                 })?;
+        if server.target.session().is_some() && connecting.protocol.shapes_handshake() {
+            text::say(
+                "warning: a session has shaken hands already, so --root and --without are for start",
+            );
+        }
         Self::for_server(server, connecting, secrets)
     }
 
@@ -128,6 +138,38 @@ impl Driver {
         self.connections
             .carry_out(Instruction::Connect(SERVER, self.server.target.clone()));
         self.wait_until_ready().await
+    }
+
+    /// Has `work` make many calls on connections that it opens itself, until it ends or a signal comes.
+    pub async fn in_bulk(&mut self, work: impl AsyncFnOnce(&mut Pool<'_>) -> Done) -> Done {
+        let browser = self.connections.options.browser.clone();
+        let mut told = HashSet::new();
+        let front_end = |report: &Report| {
+            self.monitor.take(report);
+            match report {
+                Report::Event(_, Event::Login(step)) => {
+                    login::show(step.clone(), browser.as_deref(), &self.secrets)
+                }
+                Report::Event(_, Event::Notice(notice))
+                    if told.len() < MAX_BULK_NOTICES && told.insert(notice.clone()) =>
+                {
+                    self.monitor.warn(notice);
+                }
+                _ => {}
+            }
+        };
+        let target = self.server.target.clone();
+        let mut pool = Pool::new(
+            &mut self.connections,
+            target,
+            self.secrets.clone(),
+            self.start_timeout,
+            front_end,
+        );
+        tokio::select! {
+            ended = work(&mut pool) => ended,
+            signal = self.signals.next() => Err(Exit::Signal(signal).with("")),
+        }
     }
 
     /// Lists and probes the server, and hands `take` every event until that has ended.
@@ -255,9 +297,14 @@ impl Driver {
             awaited
         };
         let waited = text::duration(limit);
-        Exit::TimedOut.with(format!(
-            "timed out after {waited} waiting for {awaited}; --timeout sets the limit"
-        ))
+        let mut message =
+            format!("timed out after {waited} waiting for {awaited}; --timeout sets the limit");
+        if let Some(KeptServer { name, .. }) = self.server.target.session() {
+            message += &format!(
+                "\nan earlier call may have left the server stuck; a save under --watch restarts it, and mcp-tui stop {name} ends it"
+            );
+        }
+        Exit::TimedOut.with(message)
     }
 
     /// Deals with an event that concerns every command alike, and gives any other back.

@@ -16,6 +16,8 @@ pub(super) async fn list(kind: ListKind, printer: &Printer, connecting: &Connect
     let mut driver = Driver::new(connecting)?;
     if let (Some(profile), ListKind::Tools) = (driver.options().profile.clone(), kind) {
         as_client::prepare_to_count();
+        // A server may list other tools for another handshake.
+        driver.unshare();
         let work = async |driver: &mut Driver, info, _| {
             as_client::list(driver, &profile, &info, printer).await
         };

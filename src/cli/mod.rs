@@ -6,8 +6,11 @@ mod csv;
 mod describe;
 mod diff;
 mod driver;
+mod fuzz;
 mod inspect;
 mod junit;
+mod live;
+mod load;
 mod local;
 mod login;
 mod monitor;
@@ -120,6 +123,16 @@ async fn dispatch(command: Command) -> Done {
             output,
             connecting,
         } => diff::run(&comparing, &Printer::new(output)?, &connecting).await,
+        Command::Load {
+            loading,
+            output,
+            connecting,
+        } => load::run(&loading, &Printer::new(output)?, &connecting).await,
+        Command::Fuzz {
+            fuzzing,
+            output,
+            connecting,
+        } => fuzz::run(&fuzzing, &Printer::new(output)?, &connecting).await,
         Command::Login {
             address,
             mut connecting,

@@ -8,8 +8,9 @@ use std::rc::Rc;
 
 use tokio::sync::Mutex;
 
-use super::{Done, csv};
+use super::{Done, csv, live};
 use crate::args::{Exit, Failure, Output};
+use crate::bulk::Row;
 use crate::json::{Encode, Json, Kind};
 use crate::protocol::content::{self, Block, Payload};
 use crate::protocol::{Shape, method};
@@ -224,15 +225,26 @@ impl Printer {
         self.line(text::visible_lines(text).as_bytes())
     }
 
-    /// Rows in aligned columns. With `clips`, the last column is cut to fit a terminal.
-    pub fn table(&self, rows: &[Vec<String>], clips: bool) -> Done {
-        let widths = column_widths(rows);
+    /// How wide the output may be, if it goes to a terminal.
+    pub fn columns(&self) -> Option<usize> {
         let size = if self.is_terminal {
             crossterm::terminal::size().ok()
         } else {
             None
         };
-        let screen = size.map(|(columns, _)| usize::from(columns));
+        size.map(|(columns, _)| usize::from(columns))
+    }
+
+    /// The lines of a report, in their colours on a terminal.
+    pub fn rows(&self, rows: &[Row]) -> Done {
+        let lines = rows.iter().map(|row| live::coloured(row, self.is_terminal));
+        self.line(lines.collect::<Vec<_>>().join("\n").as_bytes())
+    }
+
+    /// Rows in aligned columns. With `clips`, the last column is cut to fit a terminal.
+    pub fn table(&self, rows: &[Vec<String>], clips: bool) -> Done {
+        let widths = column_widths(rows);
+        let screen = self.columns();
         let mut table = String::new();
         for (last, leading) in rows.iter().filter_map(|row| row.split_last()) {
             let mut line = String::new();

@@ -38,7 +38,7 @@ async fn prompt(label: &str) -> Option<String> {
     typed_line().await
 }
 
-async fn confirms(label: &str) -> Option<bool> {
+pub(super) async fn confirms(label: &str) -> Option<bool> {
     Some(
         prompt(&format!("{label} [y/N]"))
             .await?

@@ -93,13 +93,17 @@ async fn list_if_possible(
 }
 
 pub(super) fn refuse_misfits(driver: &mut Driver, form: &Form, values: Json<'_>) -> Done {
-    let problems = form.objections(values);
     if let Some(reason) = form.unusable() {
         driver.warn(&format!("the schema cannot be checked: {reason}"));
     }
     for warning in form.warnings(values) {
         driver.warn(&warning.to_string());
     }
+    check_fit(form, values)
+}
+
+pub(super) fn check_fit(form: &Form, values: Json<'_>) -> Done {
+    let problems = form.objections(values);
     let lines: String = problems
         .iter()
         .map(|problem| format!("\n  {problem}"))

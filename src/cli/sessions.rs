@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use super::Done;
 use super::driver::Driver;
-use crate::args::{Connecting, Exit, Failure, Starting};
+use crate::args::{Connecting, Exit, Failure, Starting, check_watch};
 use crate::client::Capability;
 use crate::config::sessions::{self, SessionDefinition, SessionError};
 use crate::config::{self, Extras};
@@ -29,18 +29,28 @@ pub(super) async fn start(starting: Starting, mut connecting: Connecting) -> Don
     let secrets = driver.secrets.clone();
     let mut definition = define(starting, &mut driver)?;
     definition.record = record;
-    // A login may need this terminal. The session then finds it stored.
-    if let Target::Remote(remote) = &mut definition.target {
-        let find_transport = async |_: &mut Driver, _, transport| {
-            remote.transport = Some(transport);
-            Ok(())
-        };
-        driver.run(find_transport).await?;
+    let may_log_in = driver.options().attended || driver.options().browser.is_some();
+    match begin(&definition, &connecting, &folders, &secrets).await {
+        // A login needs this terminal. The session then finds it stored.
+        Err(failure) if failure.exit == Exit::Unauthorized && may_log_in => {
+            driver.run(async |_: &mut Driver, _, _| Ok(())).await?;
+            begin(&definition, &connecting, &folders, &secrets).await
+        }
+        begun => begun,
     }
-    launch(&definition)?;
-    let shaken = shake_hands(&definition, &connecting, &folders, secrets).await;
+}
+
+/// Starts a session, and leaves none if its server does not shake hands.
+async fn begin(
+    definition: &SessionDefinition,
+    connecting: &Connecting,
+    folders: &Folders,
+    secrets: &Secrets,
+) -> Done {
+    launch(definition)?;
+    let shaken = shake_hands(definition, connecting, folders, secrets.clone()).await;
     if shaken.is_err() {
-        let _ = sessions::stop(&folders, &definition.name);
+        let _ = sessions::stop(folders, &definition.name);
     }
     shaken
 }
@@ -50,12 +60,9 @@ fn define(starting: Starting, driver: &mut Driver) -> Result<SessionDefinition, 
     target.anchor();
     let timeouts = driver.server.extras.timeouts;
     let options = driver.options();
-    match (&mut target, options.imitated()) {
-        (Target::Command(launch), Some(client)) => config::start_as(client, launch),
-        (Target::Remote(_), _) if !starting.watch.is_empty() => {
-            return Err(Exit::Usage.with("--watch is for a server that is started by a command"));
-        }
-        _ => {}
+    check_watch(&starting.watch, &target)?;
+    if let (Target::Command(launch), Some(client)) = (&mut target, options.imitated()) {
+        config::start_as(client, launch);
     }
     let roots = options.roots.iter().map(|root| root.path.clone()).collect();
     let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {

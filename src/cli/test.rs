@@ -18,7 +18,7 @@ use crate::transport::Target;
 use crate::workbench::flow::{self, Answered, Flow, Hindrance, Judge};
 
 pub(super) async fn run(testing: &Testing, printer: &Printer, connecting: &Connecting) -> Done {
-    let saved = saved_calls::load(&testing.file)?;
+    let saved = load_calls(&testing.file)?;
     let calls = chosen(&saved.calls, testing)?;
     let driver = driver_for(&saved, &testing.file, connecting)?;
     let secrets = driver.secrets.clone();
@@ -61,15 +61,21 @@ pub(super) async fn run(testing: &Testing, printer: &Printer, connecting: &Conne
     Ok(())
 }
 
-fn chosen(calls: &[SavedCall], testing: &Testing) -> Result<Vec<SavedCall>, Failure> {
-    if calls.is_empty() {
-        let problem = if testing.file.exists() {
-            "it has no calls"
-        } else {
-            "there is no such file"
-        };
-        return Err(FileError::reading(&testing.file, problem).into());
+/// The saved calls of a file that must have some.
+pub(super) fn load_calls(path: &Path) -> Result<SavedCalls, FileError> {
+    let saved = saved_calls::load(path)?;
+    if !saved.calls.is_empty() {
+        return Ok(saved);
     }
+    let problem = if path.exists() {
+        "it has no calls"
+    } else {
+        "there is no such file"
+    };
+    Err(FileError::reading(path, problem))
+}
+
+fn chosen(calls: &[SavedCall], testing: &Testing) -> Result<Vec<SavedCall>, Failure> {
     let names = calls.iter().map(|call| call.name.as_str());
     if let Some(unknown) = testing
         .only
@@ -153,7 +159,11 @@ fn verdict_json(case: &Case) -> JsonBuf {
 }
 
 /// The server on the command line, else the one that the file names.
-fn driver_for(saved: &SavedCalls, path: &Path, connecting: &Connecting) -> Result<Driver, Failure> {
+pub(super) fn driver_for(
+    saved: &SavedCalls,
+    path: &Path,
+    connecting: &Connecting,
+) -> Result<Driver, Failure> {
     let choice = connecting
         .target
         .choose(&connecting.words, &Folders::of_user()?)?;

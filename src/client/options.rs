@@ -133,6 +133,8 @@ pub struct Options {
     pub browser: Option<String>,
     /// Log in anew, whatever is stored.
     pub fresh_login: bool,
+    /// False where nobody reads the frames, so that they cost nothing.
+    pub logs_traffic: bool,
     /// How long a process has to leave after its input closes.
     pub exit_grace: Duration,
     /// Paths whose changes restart the server.
@@ -162,6 +164,7 @@ impl Options {
             attended: false,
             browser: None,
             fresh_login: false,
+            logs_traffic: true,
             exit_grace: Duration::from_millis(150),
             watch: Vec::new(),
             unwatched: Vec::new(),

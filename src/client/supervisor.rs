@@ -334,6 +334,13 @@ impl Supervisor {
             fault: fault.clone(),
             redial_in,
         }));
+        let mut recovery = std::pin::pin!(async {
+            match context.target.session() {
+                Some(kept) if context.options.stays() => kept.recovers().await,
+                _ => false,
+            }
+        });
+        let mut may_recover = matches!(fault, Fault::Exited(_));
         let error = CallError::Transport(fault);
         for command in std::mem::take(&mut self.deferred) {
             self.fail(command, &error);
@@ -342,6 +349,12 @@ impl Supervisor {
         loop {
             tokio::select! {
                 () = &mut pause => return Turn::Restart,
+                has_recovered = &mut recovery, if may_recover => {
+                    if has_recovered {
+                        return Turn::Restart;
+                    }
+                    may_recover = false;
+                }
                 next = self.next() => match next {
                     Ok(command) => self.fail(command, &error),
                     Err(turn) => return turn,

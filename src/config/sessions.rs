@@ -36,7 +36,7 @@ pub struct SessionDefinition {
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
     #[error(
-        "no session is named {name}{suggestion}\nmcp-tui start {name} -- COMMAND starts one, and mcp-tui servers lists them"
+        "no session is named {name}{suggestion}\nsessions end when they are idle; mcp-tui servers lists them, and mcp-tui start starts one"
     )]
     Absent { name: String, suggestion: String },
     #[error("the session {0} is running already; mcp-tui stop {0} ends it")]
@@ -119,7 +119,8 @@ pub struct Claim {
 pub fn claim(folders: &Folders, name: &str) -> Result<(Claim, Listener), SessionError> {
     let _guard = store::lock(folders, "sessions")?;
     let path = path(folders, name);
-    if is_running(&path) {
+    clear_if_dead(&path);
+    if path.exists() {
         return Err(SessionError::Taken(name.to_owned()));
     }
     let (listener, address) = store::create_private_folder(&path)
@@ -161,7 +162,7 @@ fn open(
         Err(_) => {
             if path.exists() {
                 let _guard = store::lock(folders, "sessions")?;
-                is_running(&path);
+                clear_if_dead(&path);
             }
             let others = names(folders);
             let suggestion = text::suggestion(name, others.iter().map(String::as_str));
@@ -174,17 +175,12 @@ fn open(
 }
 
 /// Clears away what a session that has died has left. It needs the lock.
-fn is_running(path: &Path) -> bool {
-    let Ok(address) = read_address(path) else {
-        return false;
-    };
-    match socket::connect_blocking(&address) {
-        Err(error) if shows_absence(&error) => {
-            socket::remove(&address);
-            let _ = fs::remove_file(path);
-            false
-        }
-        _ => true,
+fn clear_if_dead(path: &Path) {
+    if let Ok(address) = read_address(path)
+        && socket::connect_blocking(&address).is_err_and(|error| shows_absence(&error))
+    {
+        socket::remove(&address);
+        let _ = fs::remove_file(path);
     }
 }
 

@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 pub use choice::Choice;
 pub use edit::Edit;
-pub use example::example_within;
+pub use example::{edges, example_within, random, smaller};
 pub use node::{Node, State};
 pub use parameters::{Parameter, parameters};
 pub use rows::{Path, Row};

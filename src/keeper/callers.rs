@@ -120,7 +120,7 @@ impl Callers {
     pub fn any_is_behind(&self) -> bool {
         self.all
             .values()
-            .any(|caller| caller.unread.load(Relaxed) > BEHIND)
+            .any(|caller| !caller.packets.is_closed() && caller.unread.load(Relaxed) > BEHIND)
     }
 
     pub fn too_far_behind(&self) -> Vec<CallerId> {

@@ -5,8 +5,9 @@
 
 use super::Keeper;
 use super::from_callers::Waiting;
+use super::life::legacy_revision;
 use crate::json::{Encode, Json, JsonBuf, Object, object};
-use crate::protocol::{Id, ListKind, Revision, RpcError, code, message, meta, method};
+use crate::protocol::{Id, ListKind, RpcError, code, message, meta, method};
 use crate::transport::Fault;
 use crate::transport::packet::{Packet, Tag};
 
@@ -14,7 +15,7 @@ impl Keeper {
     /// Ends a caller's request with this packet.
     pub(super) fn deliver(&mut self, asked: &Waiting, packet: Packet) {
         if let Some(caller) = self.callers.get_mut(asked.caller) {
-            caller.open.remove(&Id::of(asked.frame.message().id));
+            caller.open.remove(&asked.id());
             caller.tell(packet);
         }
     }
@@ -29,7 +30,7 @@ impl Keeper {
         let report = self.plan.secrets.mask_text(&fault.to_string());
         let error = RpcError::new(code::INTERNAL_ERROR, &report);
         if let Some(caller) = self.callers.get_mut(asked.caller)
-            && let Some(sent_as) = caller.open.get(&Id::of(asked.frame.message().id)).cloned()
+            && let Some(sent_as) = caller.open.get(&asked.id()).cloned()
             && let Id::Number(number) = sent_as
         {
             let shown = message::response(number, &Err(error.clone()));
@@ -40,6 +41,12 @@ impl Keeper {
             Fault::Status {
                 error: Some(error), ..
             } => self.answer(asked, &Err(error.clone())),
+            // A legacy server may refuse the probe in any way.
+            Fault::Status { .. } | Fault::StreamCut { .. } | Fault::Denied(_)
+                if asked.method() == method::DISCOVER =>
+            {
+                self.answer(asked, &Err(error));
+            }
             _ if self.is_shared() => {
                 self.deliver(
                     asked,
@@ -58,6 +65,13 @@ impl Keeper {
     fn stand_in(&mut self, asked: &Waiting, report: &str) -> Option<JsonBuf> {
         let params = asked.frame.message().body;
         let method = asked.method();
+        // The probe settles nothing, since the server may turn out to be a legacy one.
+        if self.greeting.is_none()
+            && method != method::DISCOVER
+            && self.keep_modern_greeting(params).is_some()
+        {
+            self.lists.count_as_told();
+        }
         if let Some(kind) = ListKind::listed_by(&method) {
             return Some(list_result(asked, kind, &self.lists.known(kind)));
         }
@@ -72,10 +86,7 @@ impl Keeper {
                 })
             }
             method::INITIALIZE => {
-                let asked_for = Revision::named(params.get("protocolVersion"));
-                let revision = asked_for
-                    .unwrap_or(Revision::NEWEST_LEGACY)
-                    .min(Revision::NEWEST_LEGACY);
+                let revision = legacy_revision(params);
                 self.keep_greeting(revision, params.to_buf());
                 self.lists.count_as_told();
                 let result = object! {
@@ -97,10 +108,10 @@ impl Keeper {
         let Some(flight) = self.flights.open.get_mut(listen) else {
             return;
         };
-        let (Some(asked), false) = (&flight.asked, flight.is_acknowledged) else {
+        let Some(asked) = &flight.asked else { return };
+        if std::mem::replace(&mut flight.is_acknowledged, true) {
             return;
-        };
-        flight.is_acknowledged = true;
+        }
         let request = asked.frame.message();
         let is_list_flag = |flag: Json<'_>| ListKind::all().any(|kind| flag.is(kind.listen_flag()));
         let wanted = request.body.get("notifications").members();

@@ -72,11 +72,11 @@ impl Flights {
         self.open.iter().map(|(_, flight)| flight)
     }
 
-    /// Whether a restart would cost a caller an answer. Some servers never answer the era probe.
+    /// Whether a restart would cost a caller an answer. A handshake is simply sent again.
     pub fn are_awaited(&self) -> bool {
         self.iter().any(|flight| {
-            let method = flight.method();
-            flight.asked.is_some() && !method.is(method::LISTEN) && !method.is(method::DISCOVER)
+            let method = flight.method().text();
+            flight.asked.is_some() && method != method::LISTEN && !method::opens_connection(&method)
         })
     }
 

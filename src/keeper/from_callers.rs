@@ -9,8 +9,11 @@ use super::{CallerId, Keeper};
 use crate::json::{self, JsonBuf, Object, object};
 use crate::protocol::{Id, RpcError, Shape, code, message, method};
 use crate::traffic::{Channel, Entry};
-use crate::transport::LONGEST_WAIT;
 use crate::transport::packet::Tag;
+use crate::transport::{Fault, LONGEST_WAIT};
+
+/// How many bytes may wait for a server that is starting.
+const MAX_WAITING: usize = 128 << 20;
 
 /// A caller's frame, as it was written.
 #[derive(Clone)]
@@ -24,6 +27,10 @@ pub(super) struct Waiting {
 impl Waiting {
     pub fn is_request(&self) -> bool {
         self.frame.envelope.shape == Shape::Request
+    }
+
+    pub fn id(&self) -> Id {
+        Id::of(self.frame.message().id)
     }
 
     pub fn method(&self) -> String {
@@ -49,11 +56,27 @@ impl Keeper {
                 let cause = self.restart_cause.take().unwrap_or_default();
                 self.restart(cause, LONGEST_WAIT);
             }
-            self.waiting.push_back(Waiting {
+            self.queue(Waiting {
                 caller,
                 frame,
                 is_retry: false,
             });
+        }
+    }
+
+    fn queue(&mut self, waiting: Waiting) {
+        if self.waiting.is_empty() {
+            self.waiting_bytes = 0;
+        }
+        if self.waiting_bytes < MAX_WAITING {
+            self.waiting_bytes += waiting.frame.weight();
+            self.waiting.push_back(waiting);
+        } else if waiting.is_request() {
+            let limit = crate::text::size(MAX_WAITING);
+            self.refuse(
+                &waiting,
+                &Fault::Exited(format!("not sent: over {limit} is waiting for the server")),
+            );
         }
     }
 
@@ -68,7 +91,7 @@ impl Keeper {
             && !self.server.is_clogged()
             && let Some(waiting) = self.waiting.pop_front()
         {
-            if self.waits_for_founder(waiting.caller) {
+            if !self.take_turn(waiting.caller) {
                 held.push(waiting);
             } else if matches!(self.phase, Phase::Ready) {
                 self.admit(waiting);
@@ -81,26 +104,24 @@ impl Keeper {
         }
     }
 
-    /// One caller shakes hands for all, since a second handshake would undo the first.
-    fn waits_for_founder(&mut self, caller: CallerId) -> bool {
+    /// Whether a caller may speak. The first to try shakes hands for all, since a second handshake
+    /// would undo the first.
+    fn take_turn(&mut self, caller: CallerId) -> bool {
         let has_shaken_hands = self
             .revision()
             .is_some_and(|revision| revision.is_modern() || self.server.is_initialized);
         let is_founding =
             self.greeting.is_none() || (matches!(self.phase, Phase::Ready) && !has_shaken_hands);
-        is_founding && *self.callers.founder.get_or_insert(caller) != caller
+        !is_founding || *self.callers.founder.get_or_insert(caller) == caller
     }
 
     /// Starts the server for a frame, or answers it. It gives back a frame that is to wait.
     fn take_while_down(&mut self, waiting: Waiting) -> Option<Waiting> {
-        let is_screen = self.callers.is_screen(waiting.caller);
         let Phase::Down(outage) = &mut self.phase else {
             return Some(waiting);
         };
         let method = waiting.method();
-        if self.greeting.is_some() && is_screen && method::opens_connection(&method) {
-            return Some(waiting);
-        }
+
         let is_due = waiting.is_request() && outage.is_told && Instant::now() >= outage.retry_at;
         if is_due || self.greeting.is_none() {
             self.phase = Phase::Leaving;
@@ -109,7 +130,8 @@ impl Keeper {
         if waiting.is_request() {
             outage.is_told |= does_work(&method);
             let fault = outage.fault.clone();
-            self.remember_setting(&waiting);
+            self.note_subscription(&waiting);
+            self.note_log_level(&waiting);
             if method == method::LISTEN && self.keeps_face() {
                 let id = self.send_request(waiting);
                 self.acknowledge(&id, JsonBuf::default().view());
@@ -137,10 +159,12 @@ impl Keeper {
         if !waiting.is_request() {
             return self.server.send_entry(waiting.frame);
         }
-        self.remember_setting(&waiting);
+        self.note_subscription(&waiting);
         match self.answer_for_all(&waiting) {
             Some(outcome) => self.answer(&waiting, &outcome),
-            None => drop(self.send_request(waiting)),
+            None => {
+                self.send_request(waiting);
+            }
         }
     }
 
@@ -180,18 +204,40 @@ impl Keeper {
         }
     }
 
-    /// Keeps what the next server must be told.
-    fn remember_setting(&mut self, waiting: &Waiting) {
-        let params = waiting.frame.message().body;
+    /// Keeps a subscription for the next server.
+    fn note_subscription(&mut self, waiting: &Waiting) {
+        let request = waiting.frame.message();
         let Some(caller) = self.callers.get_mut(waiting.caller) else {
             return;
         };
-        match &*waiting.method() {
-            method::SET_LEVEL => self.log_level = Some(params.to_buf()),
-            method::SUBSCRIBE => drop(caller.subscriptions.insert(params.get("uri").text().into())),
-            method::UNSUBSCRIBE => drop(caller.subscriptions.remove(&*params.get("uri").text())),
-            _ => {}
+        if request.method.is(method::SUBSCRIBE) {
+            caller
+                .subscriptions
+                .insert(request.body.get("uri").text().into());
+        } else if request.method.is(method::UNSUBSCRIBE) {
+            caller
+                .subscriptions
+                .remove(&*request.body.get("uri").text());
         }
+    }
+
+    pub(super) fn note_log_level(&mut self, granted: &Waiting) {
+        let request = granted.frame.message();
+        if request.method.is(method::SET_LEVEL) {
+            self.log_level = Some(request.body.to_buf());
+        }
+    }
+
+    /// Takes a request out of all that knows of it.
+    pub(super) fn remove_flight(&mut self, id: &Id) -> Option<Flight> {
+        let flight = self.flights.open.remove(id)?;
+        self.flights.progress.remove(id);
+        if let Some(asked) = &flight.asked
+            && let Some(caller) = self.callers.get_mut(asked.caller)
+        {
+            caller.open.remove(&asked.id());
+        }
+        Some(flight)
     }
 
     /// Sends a caller's request on, and gives the id by which the server knows it.
@@ -203,9 +249,7 @@ impl Keeper {
         };
         let id = Id::of(sent.message().id);
         if let Some(caller) = self.callers.get_mut(waiting.caller) {
-            caller
-                .open
-                .insert(Id::of(waiting.frame.message().id), id.clone());
+            caller.open.insert(waiting.id(), id.clone());
         }
         self.callers
             .show(waiting.caller, &id, Tag::SentByOther, &sent.bytes);
@@ -245,11 +289,10 @@ impl Keeper {
         else {
             // It has not reached the server, and now never will.
             return self.waiting.retain(|waiting| {
-                waiting.caller != caller || Id::of(waiting.frame.message().id) != id
+                waiting.caller != caller || !waiting.is_request() || waiting.id() != id
             });
         };
-        if let Some(flight) = self.flights.open.remove(&sent_as) {
-            self.flights.progress.remove(&sent_as);
+        if let Some(flight) = self.remove_flight(&sent_as) {
             let frame = json::replaced(&cancel.bytes, &mut [(named, flight.sent.message().id)]);
             self.callers
                 .show(caller, &sent_as, Tag::SentByOther, &frame);

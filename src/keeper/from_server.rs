@@ -4,8 +4,9 @@ use bytes::Bytes;
 
 use super::flights::Flight;
 use super::from_callers::Waiting;
-use super::life::{Greeting, Phase};
+use super::life::{Greeting, Phase, legacy_revision};
 use super::{Keeper, face};
+use crate::client::Stop;
 use crate::json::{self, Encode, Json, JsonBuf, Object};
 use crate::protocol::{
     Id, ListKind, Message, Revision, RpcError, ServerInfo, Shape, code, message, meta, method,
@@ -67,17 +68,26 @@ impl Keeper {
             _ if message.is_response() || message.is_empty_answer() => {
                 self.take_answer(frame, message)
             }
-            _ => {
-                self.callers
-                    .tell_all(&Packet::new(Tag::Frame, frame.clone()));
-                if let Some(id) = meant_answer(frame) {
-                    self.take_unanswered(
-                        Some(id),
-                        &Fault::Refused("the server's answer is not JSON".into()),
-                    );
-                }
-            }
+            _ => self.take_other_output(frame),
         }
+    }
+
+    /// Takes a line that is no message. It may have been meant as an answer.
+    fn take_other_output(&mut self, line: &Bytes) {
+        match meant_answer(line) {
+            // Its id cannot be given back, and its text is for one caller alone.
+            Some(id) if self.is_shared() => {
+                let cause = Json::parse(line)
+                    .err()
+                    .map(Stop::NotJson)
+                    .unwrap_or(Stop::EmptyAnswer);
+                return self.take_unanswered(Some(id), &Fault::Refused(cause.to_string()));
+            }
+            Some(id) => drop(self.remove_flight(&Id::of(Json::checked(id.as_bytes())))),
+            None => {}
+        }
+        self.callers
+            .tell_all(&Packet::new(Tag::Frame, line.clone()));
     }
 
     fn take_answer(&mut self, frame: &Bytes, answer: &Message<'_>) {
@@ -125,7 +135,10 @@ impl Keeper {
             }
         }
         match outcome {
-            Ok(result) => self.learn_greeting(&asked, result),
+            Ok(result) => {
+                self.note_log_level(&asked);
+                self.learn_greeting(&asked, result);
+            }
             Err(_) => self.forget_subscription(&asked),
         }
     }
@@ -144,10 +157,7 @@ impl Keeper {
         let params = asked.frame.message().body;
         let method = asked.method();
         if method == method::INITIALIZE {
-            let agreed = Revision::named(result.get("protocolVersion"));
-            let revision = agreed
-                .unwrap_or(Revision::NEWEST_LEGACY)
-                .min(Revision::NEWEST_LEGACY);
+            let revision = legacy_revision(result.view());
             self.keep_greeting(revision, params.to_buf());
             self.info = Some(ServerInfo { revision, result });
             return;
@@ -155,25 +165,33 @@ impl Keeper {
         if self.greeting.is_some() {
             return;
         }
-        let stated = params.get("_meta");
-        let Some(revision) = Revision::named(stated.get(meta::PROTOCOL_VERSION)) else {
-            return;
-        };
         let is_discovery = method == method::DISCOVER;
-        let mut supported = result.get("supportedVersions").items();
-        if is_discovery && !supported.any(|version| version.is(revision.name())) {
+        let is_supported = || {
+            result
+                .get("supportedVersions")
+                .items()
+                .any(|it| it.is(Revision::MODERN.name()))
+        };
+        if is_discovery && !is_supported() {
             return;
         }
-        drop(supported);
-        self.keep_greeting(
-            revision,
-            Object::copy(stated, &["progressToken", meta::LOG_LEVEL]).to_json(),
-        );
+        let Some(revision) = self.keep_modern_greeting(params) else {
+            return;
+        };
         // A modern client need not ask what the server offers, and then every list is tried.
         self.info = is_discovery.then_some(ServerInfo { revision, result });
         if matches!(self.phase, Phase::Ready) {
             self.begin_listing();
         }
+    }
+
+    /// Keeps how a modern request presents its client, and gives its revision. None for a legacy one.
+    pub(super) fn keep_modern_greeting(&mut self, params: Json<'_>) -> Option<Revision> {
+        let stated = params.get("_meta");
+        let revision = Revision::named(stated.get(meta::PROTOCOL_VERSION))?;
+        let lasting = Object::copy(stated, &["progressToken", meta::LOG_LEVEL]);
+        self.keep_greeting(revision, lasting.to_json());
+        Some(revision)
     }
 
     pub(super) fn keep_greeting(&mut self, revision: Revision, params: JsonBuf) {
@@ -221,7 +239,7 @@ impl Keeper {
             return self.refuse(&asked, fault);
         }
         if let Some(caller) = self.callers.get_mut(asked.caller) {
-            caller.open.remove(&Id::of(asked.frame.message().id));
+            caller.open.remove(&asked.id());
         }
         self.waiting.push_front(Waiting {
             is_retry: true,
@@ -290,7 +308,7 @@ impl Keeper {
     fn end_listen(&mut self, frame: &Bytes, listen: Json<'_>) {
         if !self.keeps_face() {
             self.tell_listener(frame, listen);
-            self.flights.open.remove(&Id::of(listen));
+            self.remove_flight(&Id::of(listen));
         }
     }
 }

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::Keeper;
 use super::flights::Flight;
-use crate::json::{Encode, JsonBuf, Object, object};
+use crate::json::{Encode, Json, JsonBuf, Object, object};
 use crate::protocol::{Revision, RpcError, ServerInfo, message, method};
 use crate::text;
 use crate::traffic::{Channel, Entry, Happening};
@@ -52,6 +52,14 @@ pub(super) struct Greeting {
     pub revision: Revision,
     /// Those of `initialize` or, in the modern era, the `_meta` that every request has.
     pub params: JsonBuf,
+}
+
+/// The revision that an `initialize`, or its result, stands for.
+pub(super) fn legacy_revision(handshake: Json<'_>) -> Revision {
+    let named = Revision::named(handshake.get("protocolVersion"));
+    named
+        .unwrap_or(Revision::NEWEST_LEGACY)
+        .min(Revision::NEWEST_LEGACY)
 }
 
 impl Phase {
@@ -102,16 +110,24 @@ impl Keeper {
             return false;
         }
         match self.ends_by {
-            Some(end) => now >= end || (self.waiting.is_empty() && !self.flights.are_awaited()),
+            Some(end) => {
+                let is_greeted = self.greeting.is_some() || self.flights.iter().next().is_none();
+                now >= end || (self.waiting.is_empty() && is_greeted && !self.flights.are_awaited())
+            }
             None => self.idle_end().is_some_and(|end| now >= end),
         }
     }
 
     fn end(&mut self) {
         self.phase = Phase::Ending;
-        self.give_up_flights(&Fault::Exited(
-            "the server was stopped before it answered".into(),
-        ));
+        let fault = Fault::Exited("the server was stopped before it answered".into());
+        self.give_up_flights(&fault);
+        for waiting in std::mem::take(&mut self.waiting)
+            .iter()
+            .filter(|it| it.is_request())
+        {
+            self.refuse(waiting, &fault);
+        }
         self.server.close(EXIT_GRACE);
         self.server
             .note(Happening::Closed, "mcp-tui ended the connection");
@@ -152,10 +168,23 @@ impl Keeper {
 
     /// Has the server leave. The next one starts when it has.
     pub(super) fn dismiss_server(&mut self) {
+        if self.greeting.is_none() {
+            self.take_back_handshake();
+        }
         let report = "the server was restarted before it answered; the call may have run, and is not repeated";
         self.give_up_flights(&Fault::Exited(report.into()));
         self.server.close(RESTART_GRACE);
         self.phase = Phase::Leaving;
+    }
+
+    /// Keeps a first handshake that is still unanswered for the next server.
+    fn take_back_handshake(&mut self) {
+        let is_opening = |flight: &&Flight| method::opens_connection(&flight.method().text());
+        for id in Vec::from_iter(self.flights.iter().filter(is_opening).map(Flight::id)) {
+            if let Some(asked) = self.remove_flight(&id).and_then(|flight| flight.asked) {
+                self.waiting.push_front(asked);
+            }
+        }
     }
 
     fn start(&mut self) {
@@ -214,8 +243,8 @@ impl Keeper {
                 return self.go_down(fault);
             }
         };
-        if let Some(revision) = Revision::named(result.get("protocolVersion")) {
-            greeting.revision = revision.min(Revision::NEWEST_LEGACY);
+        if !greeting.revision.is_modern() {
+            greeting.revision = legacy_revision(result.view());
         }
         let revision = greeting.revision;
         self.server.revision = Some(revision);
@@ -259,12 +288,13 @@ impl Keeper {
         self.phase = Phase::Ready;
         self.watcher.start_ended();
         self.announce_list_changes();
+        for screen in self.awaiting_ready.drain(..) {
+            let _ = screen.send(());
+        }
     }
 
     /// The server is of no more use. Whoever waits for it is told why.
     pub(super) fn go_down(&mut self, fault: Fault) {
-        let was_starting = matches!(self.phase, Phase::Greeting(_) | Phase::Listing(_));
-        let was_finishing = matches!(self.phase, Phase::Finishing(_));
         let has_call = self
             .flights
             .iter()
@@ -274,34 +304,39 @@ impl Keeper {
         self.server.close(Duration::ZERO);
         self.watcher.start_ended();
         self.give_up_flights(&fault);
-        if was_finishing {
-            self.phase = Phase::Leaving;
-            return;
-        }
         if self.greeting.is_none() {
             self.server.kind = self.plan.target.transport();
-        } else if self.is_shared() {
-            self.callers.tell_screens(&Packet::notice(&report));
         }
-        if !was_starting && self.greeting.is_some() {
-            // A crash that no call has heard of is told in full.
-            let shown = if has_call {
-                text::first_line(&report)
-            } else {
-                &report
-            };
-            self.restart_cause = Some(shown.to_owned());
-        }
-        let wait = if was_starting {
-            RETRY_AFTER
-        } else {
-            Duration::ZERO
+        let now = Instant::now();
+        self.phase = match self.phase {
+            Phase::Finishing(_) => Phase::Leaving,
+            Phase::Greeting(_) | Phase::Listing(_) => Phase::Down(Outage {
+                fault,
+                is_told: true,
+                retry_at: now + RETRY_AFTER,
+            }),
+            _ => {
+                self.note_crash(&report, has_call);
+                Phase::Down(Outage {
+                    fault,
+                    is_told: has_call || !self.keeps_face(),
+                    retry_at: now,
+                })
+            }
         };
-        self.phase = Phase::Down(Outage {
-            fault,
-            is_told: has_call || was_starting || !self.keeps_face(),
-            retry_at: Instant::now() + wait,
-        });
+    }
+
+    /// Keeps a crash as the cause of the next start. One that no call has heard of is kept in full.
+    fn note_crash(&mut self, report: &str, has_call: bool) {
+        let in_brief = text::first_line(report);
+        self.callers.tell_screens(&Packet::notice(in_brief));
+        let is_remote = self.plan.target.remote().is_some();
+        let told = if has_call || is_remote {
+            in_brief
+        } else {
+            report
+        };
+        self.restart_cause = Some(format!("earlier, {told}"));
     }
 
     /// Answers for a server that no longer will.
@@ -309,6 +344,11 @@ impl Keeper {
         for flight in self.flights.take_unrepeatable() {
             if let Some(asked) = flight.asked {
                 self.refuse(&asked, fault);
+            }
+        }
+        if self.keeps_face() {
+            for listen in Vec::from_iter(self.flights.iter().map(Flight::id)) {
+                self.acknowledge(&listen, Json::default());
             }
         }
         self.lists.stop_loading();

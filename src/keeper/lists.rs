@@ -102,7 +102,9 @@ impl Keeper {
         for kind in kinds {
             self.announce_change(kind);
         }
-        if let (false, Ok(client)) = (self.is_shared(), self.only_caller()) {
+        if !self.is_shared()
+            && let Ok(client) = self.only_caller()
+        {
             self.tell_of_restart(client);
         }
     }

@@ -12,6 +12,7 @@ mod questions;
 mod upstream;
 
 use std::collections::{HashMap, VecDeque};
+use std::mem::discriminant;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ use self::upstream::Upstream;
 use crate::client::Root;
 use crate::json::JsonBuf;
 use crate::protocol::{Id, Revision, ServerInfo};
-use crate::store::Folders;
+use crate::store::{Folders, saved_calls};
 use crate::traffic::{Entry, Secrets};
 use crate::transport::{LONGEST_WAIT, Target};
 use crate::watch::{Watched, Watcher};
@@ -65,6 +66,7 @@ pub enum Input {
     Left(CallerId),
     Restart,
     AskRevision(oneshot::Sender<Option<Revision>>),
+    AwaitReady(oneshot::Sender<()>),
     /// Answer what has been asked, within a bound, and then end.
     Finish,
     Stop,
@@ -78,6 +80,10 @@ pub struct Keeper {
     callers: Callers,
     /// Frames from callers that the server cannot take yet, in their order.
     waiting: VecDeque<Waiting>,
+    /// How many bytes have joined them since there were none.
+    waiting_bytes: usize,
+    /// The screens that have been told of broken code.
+    awaiting_ready: Vec<oneshot::Sender<()>>,
     flights: Flights,
     /// The server's open requests, by the id that their caller was given.
     questions: HashMap<Id, Question>,
@@ -99,7 +105,7 @@ impl Keeper {
     /// `log` gets all the server's traffic. It must be called on a runtime.
     pub fn new(plan: Plan, log: impl FnMut(Entry) + 'static) -> Self {
         plan.target.register_secrets(&plan.secrets);
-        let mut own_files = vec![plan.folders.state.clone()];
+        let mut own_files = vec![plan.folders.state.clone(), saved_calls::DEFAULT_FILE.into()];
         own_files.extend(plan.record.clone());
         Self {
             watcher: Watcher::start(Watched {
@@ -112,6 +118,8 @@ impl Keeper {
             phase: Phase::unstarted(),
             callers: Callers::new(),
             waiting: VecDeque::new(),
+            waiting_bytes: 0,
+            awaiting_ready: Vec::new(),
             flights: Flights::new(),
             questions: HashMap::new(),
             greeting: None,
@@ -144,8 +152,19 @@ impl Keeper {
             for caller in self.callers.too_far_behind() {
                 self.take_leave(caller);
             }
+            self.settle();
+        }
+    }
+
+    /// Admits what waits and moves on, until neither changes the phase.
+    fn settle(&mut self) {
+        loop {
             self.admit_waiting();
+            let before = discriminant(&self.phase);
             self.move_on();
+            if discriminant(&self.phase) == before {
+                return;
+            }
         }
     }
 
@@ -167,7 +186,15 @@ impl Keeper {
             Input::Left(caller) => self.take_leave(caller),
             Input::Restart => self.restart("a person asked for it".into(), Duration::ZERO),
             Input::AskRevision(reply) => drop(reply.send(self.revision())),
-            Input::Finish => self.ends_by = Some(Instant::now() + LONGEST_WAIT),
+            Input::AwaitReady(reply) => {
+                self.awaiting_ready.retain(|other| !other.is_closed());
+                if matches!(self.phase, Phase::Ready) {
+                    let _ = reply.send(());
+                } else {
+                    self.awaiting_ready.push(reply);
+                }
+            }
+            Input::Finish => self.ends_by = self.ends_by.or(Some(Instant::now() + LONGEST_WAIT)),
             Input::Stop => self.ends_by = Some(Instant::now()),
         }
     }
@@ -175,10 +202,8 @@ impl Keeper {
     /// When something is next due without any event.
     fn next_due(&self) -> Instant {
         let now = Instant::now();
-        let poll = self
-            .waiting
-            .iter()
-            .any(|waiting| !self.callers.is_screen(waiting.caller));
+        let poll =
+            !self.waiting.is_empty() && (self.watcher.is_deciding() || self.server.is_clogged());
         let due = [
             self.phase.deadline(),
             self.ends_by

@@ -97,7 +97,11 @@ impl Keeper {
     pub(super) fn take_reply(&mut self, caller: CallerId, reply: &Entry) {
         let given_id = reply.message().id;
         let key = Id::of(given_id);
-        if let Some(question) = self.questions.remove(&key) {
+        let is_its = self
+            .questions
+            .get(&key)
+            .is_some_and(|question| question.caller == caller);
+        if is_its && let Some(question) = self.questions.remove(&key) {
             self.callers
                 .show(caller, &key, Tag::SentByOther, &reply.bytes);
             self.server.send(json::replaced(

@@ -204,6 +204,11 @@ impl Item {
         self.json.get("description").as_str().unwrap_or_default()
     }
 
+    /// Only a tool can change something.
+    pub fn is_read_only(&self) -> bool {
+        self.kind != ListKind::Tools || self.traits().contains(&Trait::ReadOnly)
+    }
+
     pub fn is_destructive(&self) -> bool {
         self.json
             .get("annotations")

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use self::scribe::Scribe;
 pub use self::session::keep;
-use crate::args::{Exit, Failure, Tapping};
+use crate::args::{Exit, Failure, Tapping, check_watch};
 use crate::keeper::Plan;
 use crate::store::Folders;
 use crate::traffic::Secrets;
@@ -69,9 +69,7 @@ fn check_pairing(tapping: &Tapping, target: &Target) -> Result<(), Failure> {
             "--listen is for a server that is reached by --url"
         }
         (TransportKind::Ws, Some(_)) => "with --listen a tap relays HTTP and SSE, but no WebSocket",
-        (TransportKind::Stdio, None) => return Ok(()),
-        _ if tapping.watch.is_empty() => return Ok(()),
-        _ => "--watch is for a server that is started by a command",
+        _ => return check_watch(&tapping.watch, target),
     };
     Err(Exit::Usage.with(problem))
 }

@@ -37,7 +37,7 @@ pub fn keep() -> Result<(), Failure> {
     let runtime = super::runtime()?;
     let _entered = runtime.enter();
     let signals = Signals::catch()?;
-    let (claim, listener) = sessions::claim(&folders, &definition.name)?;
+    let (claim, mut listener) = sessions::claim(&folders, &definition.name)?;
     let recording = definition
         .record
         .clone()
@@ -49,8 +49,11 @@ pub fn keep() -> Result<(), Failure> {
         }
     });
     writeln!(io::stdout(), "listening")?;
-    let mut connections = runtime.block_on(serve(keeper, listener, signals, definition.into()));
+    let mut connections =
+        runtime.block_on(serve(keeper, &mut listener, signals, definition.into()));
+    // In this order, or a new session could take the name and then lose its files.
     drop(claim);
+    drop(listener);
     if let Some((scribe, finished)) = recording {
         scribe.finish(&finished);
     }
@@ -81,7 +84,7 @@ fn plan(definition: &SessionDefinition, folders: Folders, secrets: Secrets) -> P
 /// Takes callers until the keeper has ended, and gives the connections that are still open.
 async fn serve(
     keeper: Keeper,
-    mut listener: Listener,
+    listener: &mut Listener,
     mut signals: Signals,
     definition: Arc<SessionDefinition>,
 ) -> JoinSet<()> {
@@ -122,6 +125,14 @@ async fn attend(
     let mut packets = PacketReader::new(from);
     match packets.next().await.map(|packet| packet.tag) {
         Some(Tag::Describe) => drop(describe(&definition, &inputs, &mut to).await),
+        Some(Tag::AwaitReady) => {
+            let (reply, is_ready) = oneshot::channel();
+            let _ = inputs.send(Input::AwaitReady(reply)).await;
+            tokio::select! {
+                Ok(()) = is_ready => drop(Packet::bare(Tag::AwaitReady).write(&mut to).await),
+                _ = packets.next() => {}
+            }
+        }
         Some(Tag::Stop) => {
             let _ = inputs.send(Input::Stop).await;
             // `stop` waits for the connection to close, which it now does with this process.

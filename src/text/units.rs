@@ -17,7 +17,7 @@ pub fn duration(elapsed: Duration) -> String {
         0 => format!("{:.1} ms", elapsed.as_secs_f64() * 1000.0),
         millis @ 1..1000 => format!("{millis} ms"),
         1000..60_000 => format!("{:.1} s", elapsed.as_secs_f64()),
-        7_200_000..172_800_000 => format!("{} h", elapsed.as_secs() / 3600),
+        3_600_000 | 7_200_000..172_800_000 => format!("{} h", elapsed.as_secs() / 3600),
         172_800_000.. => format!("{} days", elapsed.as_secs() / 86_400),
         _ => format!(
             "{} min {:02} s",

@@ -15,11 +15,13 @@ const MAX_PACKET: usize = MAX_MESSAGE + 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tag {
-    /// A caller opens with one of these four. This one is answered with the session's definition.
+    /// A caller opens with one of these five. This one is answered with the session's definition.
     Describe,
     Join,
     /// As `Join`, for a screen, which sees the traffic of the others too.
     Watch,
+    /// It is sent back once the server is running.
+    AwaitReady,
     Stop,
 
     /// A message to or from the server.

@@ -56,6 +56,18 @@ impl KeptServer {
         target
     }
 
+    /// Waits until its server is running. False if the session ends first.
+    pub async fn recovers(&self) -> bool {
+        let Ok(mut stream) = socket::connect(&self.address).await else {
+            return false;
+        };
+        Packet::bare(Tag::AwaitReady)
+            .write(&mut stream)
+            .await
+            .is_ok()
+            && PacketReader::new(stream).next().await.is_some()
+    }
+
     fn ended(&self) -> Fault {
         Fault::Unreachable(format!("the session {} has ended", self.name))
     }
@@ -134,9 +146,7 @@ async fn read(from: impl AsyncRead + Unpin, sink: &Sink, has_failure: &AtomicBoo
                 let (id, fault) = packet.failure();
                 Incoming::Unanswered(Some(id), fault)
             }
-            Tag::Describe | Tag::Join | Tag::Watch | Tag::Stop | Tag::Restart | Tag::Leave => {
-                continue;
-            }
+            _ => continue,
         };
         sink.send(incoming).await;
     }

@@ -10,6 +10,7 @@ use super::keys::Action;
 use super::layout::Pane;
 use super::viewpoint::Appraisal;
 use super::widgets::viewer::{Block, Link, Preparation, Rows, Source};
+use crate::bulk::{fuzz, load};
 use crate::check::advice::Advice;
 use crate::client::{Call, CallId, Command, Manner};
 use crate::config::{Definition, Found, Server};
@@ -119,6 +120,8 @@ pub enum Opening {
         text: Source,
         yes: Box<Message>,
     },
+    /// The page of a load or of fuzzing, which starts it.
+    Bulk(Box<BulkTask>),
     /// The choices of the field that has the focus.
     Choices,
     /// A prompt for the key of a new entry, in the map that has the focus.
@@ -179,6 +182,9 @@ pub enum Effect {
         input: Bytes,
     },
     StopFilter,
+    /// Starts many calls, whose news comes to an overlay.
+    Bulk(OverlayId, Box<BulkTask>),
+    StopBulk(OverlayId),
     /// Holds a result to the call that is about to be saved, and keeps it as any snapshot.
     Try(OverlayId, Box<SavedCall>, Answered),
     /// Has the user edit a form's text in their editor.
@@ -233,6 +239,36 @@ pub enum Job {
     SaveLayout(Layout),
 }
 
+/// Many calls of an item, on connections of their own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BulkTask {
+    pub subject: BulkSubject,
+    pub kind: BulkKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BulkSubject {
+    pub server: ServerId,
+    pub target: Target,
+    pub manner: Manner,
+    pub item: Item,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum BulkKind {
+    Load(load::Plan, Call),
+    Fuzz(fuzz::Plan),
+}
+
+/// How such a task stands.
+#[derive(Debug)]
+pub enum BulkNews {
+    Load(load::Report),
+    Fuzz(fuzz::Report),
+    /// With the reason, unless it has run to its end.
+    Ended(Option<String>),
+}
+
 /// A server that mcp-tui itself keeps.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kept {
@@ -283,6 +319,7 @@ pub enum Loaded {
         found: Found,
         recent: Vec<JsonBuf>,
     },
+    Bulk(Box<BulkNews>),
     ServerSaved,
     Forgotten(Kept),
     /// Advice, and what clients make of the tools.

@@ -1,6 +1,7 @@
 //! The full-screen inspector. `docs/architecture.md` explains its parts.
 
 mod app;
+mod bulk_runner;
 mod context;
 mod editing;
 mod jobs;

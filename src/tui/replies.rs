@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::App;
 use super::layout::Pane;
-use super::message::{FieldAt, Job, Loaded, Reply};
+use super::message::{Effect, FieldAt, Job, Loaded, Reply};
 use super::overlays::{self, Awaited};
 use crate::client::{Call, Outcome, Status};
 use crate::form::Edit;
@@ -75,6 +75,9 @@ impl App {
             Reply::For(id, loaded) => {
                 if let Loaded::Failed(problem) = &loaded {
                     self.out.warn(problem);
+                }
+                if matches!(loaded, Loaded::Bulk(_)) && self.overlays.body_mut(id).is_none() {
+                    self.out.effects.push(Effect::StopBulk(id));
                 }
                 self.overlays
                     .deliver(id, loaded, &self.context, &mut self.out);

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
+use super::bulk_runner::BulkRunner;
 use super::editing;
 use super::jobs::Jobs;
 use super::message::{Effect, Reply, Ticket, ViewerAt};
@@ -27,6 +28,7 @@ pub struct Outside {
     preparing: HashMap<ViewerAt, Option<(ViewerAt, Ticket, Preparation)>>,
     filters: Option<jq::Live>,
     filtering: Option<(ViewerAt, Ticket, AbortHandle)>,
+    bulk: Vec<BulkRunner>,
 }
 
 impl Outside {
@@ -41,13 +43,20 @@ impl Outside {
             preparing: HashMap::new(),
             filters: None,
             filtering: None,
+            bulk: Vec::new(),
         }
     }
 
     /// Stops every server, and finishes the recording.
     pub async fn close(mut self) -> Result<(), FileError> {
         self.stop_filter();
+        for runner in &self.bulk {
+            runner.stop();
+        }
         self.connections.close(drop).await;
+        for runner in self.bulk {
+            runner.wait();
+        }
         self.connections.finish_recording()
     }
 
@@ -138,6 +147,23 @@ impl Services for Outside {
                 self.filtering = Some((viewer, ticket, run));
             }
             Effect::StopFilter => self.stop_filter(),
+            Effect::Bulk(asker, task) => {
+                self.bulk.retain(|runner| !runner.has_ended());
+                let options = self.connections.options.clone();
+                let secrets = self.jobs.secrets.clone();
+                self.bulk.push(BulkRunner::start(
+                    asker,
+                    *task,
+                    options,
+                    secrets,
+                    self.replier.clone(),
+                ));
+            }
+            Effect::StopBulk(asker) => {
+                for runner in self.bulk.iter().filter(|runner| runner.asker == asker) {
+                    runner.stop();
+                }
+            }
             Effect::Try(asker, call, answered) => {
                 let trial = self.jobs.clone().try_call(*call, answered);
                 self.spawn(async move { Reply::For(asker, trial.await) });

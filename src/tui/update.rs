@@ -127,6 +127,7 @@ impl App {
                 self.out.show(Show::Pane(Pane::List));
                 self.out.show(Show::OpenItem(item));
             }
+            Link::Arguments(item, arguments) => self.out.show(Show::Arguments(item, arguments)),
             Link::Call(id) => match self.context.bench.runs.get(id) {
                 Some(run) => self.out.show(Show::Run(run.sending.item_ref(), id)),
                 None => self.out.say("that result is only in the log now"),

@@ -8,7 +8,7 @@ use super::server::Subscription;
 use super::{Instruction, ItemRef, News, Sending, ServerId, Workbench};
 use crate::client::{Call, CallError, CallId, Command, Outcome};
 use crate::json::{JsonBuf, object};
-use crate::protocol::{ListKind, Trait, method};
+use crate::protocol::{Item, ListKind, method};
 use crate::store::saved_calls::SavedCall;
 use crate::traffic::now;
 
@@ -194,8 +194,7 @@ impl Workbench {
         };
         let changes_nothing = |call: &SavedCall| {
             let listed = state.catalogue.find(&call.item_key());
-            call.kind != ListKind::Tools
-                || listed.is_some_and(|tool| tool.traits().contains(&Trait::ReadOnly))
+            call.kind != ListKind::Tools || listed.is_some_and(Item::is_read_only)
         };
         if rerun == Rerun::All || plan.calls.iter().all(changes_nothing) {
             self.begin_flow(server, plan, true);
@@ -208,8 +207,7 @@ impl Workbench {
     fn is_read_only(&self, sending: &Sending) -> bool {
         let server = self.servers.get(&sending.server);
         let listed = server.and_then(|server| server.catalogue.find(&sending.item.key()));
-        let item = listed.unwrap_or(&sending.item);
-        item.kind != ListKind::Tools || item.traits().contains(&Trait::ReadOnly)
+        listed.unwrap_or(&sending.item).is_read_only()
     }
 
     /// Reads each subscribed resource again that has gone stale, unless it is being read.

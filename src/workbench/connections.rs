@@ -52,6 +52,8 @@ pub struct Connections {
     /// The reports that come from other threads than the connections'.
     reporter: mpsc::UnboundedSender<Report>,
     reports: mpsc::UnboundedReceiver<Report>,
+    /// False for a front end that has the traffic judged in its own way, or not at all.
+    pub judges: bool,
     /// Started with the first traffic, so that the server starts first.
     judge: Option<Judge>,
     recorder: Option<Recorder>,
@@ -78,6 +80,7 @@ impl Connections {
             events,
             reporter,
             reports,
+            judges: true,
             judge: None,
             recorder,
         })
@@ -166,6 +169,9 @@ impl Connections {
         if let Event::Traffic(batch) = &event {
             if let Some(recorder) = &mut self.recorder {
                 recorder.record(&batch.entries);
+            }
+            if !self.judges {
+                return Report::Event(id, event);
             }
             let judge = self.judge.get_or_insert_with(|| {
                 let reporter = self.reporter.clone();

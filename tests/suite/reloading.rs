@@ -327,3 +327,36 @@ fn a_forgotten_http_session_is_begun_anew_and_its_call_runs_once() {
         (2, 2)
     );
 }
+
+#[test]
+fn a_save_during_a_first_handshake_that_hangs_has_the_new_server_answer_it() {
+    let home = Home::new();
+    home.save(json!({"initialize": []}));
+    let mut client = Client::start(&home, &edited_server());
+    client.send(
+        json!({"id": 0, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}),
+    );
+    eventually("the handshake", || home.read("seen").contains("initialize"));
+    home.save(json!({}));
+    assert_eq!(client.answer(0)["result"]["serverInfo"]["name"], "scripted");
+}
+
+#[test]
+fn a_modern_client_of_code_that_is_broken_from_the_beginning_hears_of_the_fix() {
+    let home = Home::new();
+    home.save(broken());
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
+    let mut client = Client::start(&home, &edited_server());
+    let params = json!({"_meta": meta, "notifications": {"toolsListChanged": true}});
+    client.send(json!({"id": 1, "method": "subscriptions/listen", "params": params}));
+    assert_eq!(
+        client.next()["method"],
+        "notifications/subscriptions/acknowledged"
+    );
+    assert_eq!(
+        client.ask(2, "tools/list", json!({"_meta": meta}))["result"]["tools"],
+        json!([])
+    );
+    home.save(json!({"server/discover": [{"result": {"capabilities": {"tools": {}}}}]}));
+    assert_eq!(client.next()["method"], "notifications/tools/list_changed");
+}

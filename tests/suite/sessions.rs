@@ -6,6 +6,8 @@ use std::path::Path;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use crate::support::issuer::{approving, issuer};
+use crate::support::mock::Mock;
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
@@ -161,7 +163,7 @@ fn broken_code_a_crash_and_a_failed_call_each_bring_their_stderr() {
     session
         .run("list tools")
         .prints("echo")
-        .says("restarted: the server exited with status 1");
+        .says("restarted: earlier, the server exited with status 1");
 }
 
 #[test]
@@ -289,7 +291,7 @@ fn the_screen_shows_the_other_callers_and_can_take_over() {
         eventually("the restart", || {
             session.run("read demo://counter").out == r#"{"count":0}"#
         });
-        screen.press("\r").see("a*").press("5\t6\r").see("11");
+        screen.press("\r").see("a*").press("5\t6\r").see("12351");
         assert!(!screen.text().contains('⚠'), "{}", screen.text());
     }
 }
@@ -308,6 +310,7 @@ fn a_question_on_a_terminal_with_nobody_at_it_is_given_up() {
 #[test]
 fn every_command_in_the_guide_works() {
     let session = Session(Home::new());
+    session.0.write("src/server.js", "");
     let guide = session.0.run("guide").out;
     assert!(guide.starts_with("---\nname: mcp-tui\n") && guide.len() < 4000);
     let commands: Vec<_> = guide
@@ -319,4 +322,42 @@ fn every_command_in_the_guide_works() {
         let ran = session.0.run(command);
         assert_eq!(ran.code, 0, "{command}: {ran:#?}");
     }
+}
+
+#[test]
+fn the_screen_shows_broken_code_and_recovers_with_the_next_save() {
+    let session = Session::watching(json!({}));
+    let mut screen = Terminal::start(&session.0, &words("--session dev"));
+    screen.see("echo");
+    session
+        .0
+        .save(json!({"start": [{"err": "SyntaxError\n"}, {"exit": 1}]}));
+    screen.see("stderr   SyntaxError");
+    let tools = json!([{"name": "mended", "inputSchema": {"type": "object"}}]);
+    session
+        .0
+        .save(json!({"tools/list": [{"result": {"tools": tools}}]}));
+    screen.see("mended");
+}
+
+#[test]
+fn an_answer_that_is_not_json_fails_only_its_own_call() {
+    let out = r#"{"jsonrpc":"2.0","id":$ID,"result":{"x":NaN}}"#.to_owned() + "\n";
+    let session = Session::watching(json!({"tools/call#1": [{"out": out}]}));
+    session
+        .run("call echo")
+        .fails(4, "the server's answer is not JSON");
+    session.run("call echo message=hi").prints("Echo: hi");
+}
+
+#[test]
+fn starting_on_a_url_shakes_hands_once_and_logs_in_if_it_must() {
+    let server = Mock::start(|asked, _| asked.usual());
+    let _session = Session::start(&format!("--url {}/mcp", server.origin));
+    assert_eq!(server.count("initialize"), 1);
+    let (session, guarded) = (Session(Home::new()), issuer(|_| None));
+    let start = format!("start dev --url {}/mcp", guarded.origin);
+    session.0.run(&start).fails(3, "mcp-tui login");
+    approving(&session.0, &start).0.says("started dev");
+    assert_eq!(session.run("list tools").code, 0);
 }

@@ -204,7 +204,9 @@ impl Peer {
             }
             _ => Vec::new(),
         };
-        self.context.events.log(entry.clone());
+        if self.context.options.logs_traffic {
+            self.context.events.log(entry.clone());
+        }
         link.send(Outgoing::Frame(entry, headers));
     }
 

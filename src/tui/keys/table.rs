@@ -238,6 +238,8 @@ bindings! {
         Recall "ctrl+l" "" "Load the arguments of the call before, from earlier runs too";
         Definition "d ctrl+g ~alt+g" "" "Read the whole description, the parameters and the schemas";
         CopyCommand "Y ctrl+y" "" "Copy the call as a command line, or an HTTP request as curl";
+        Load "~M ~alt+m" "" "Make many calls with the form's arguments, and chart them";
+        Fuzz "~Z ~alt+z" "" "Call the tool with arguments made from its schema, to find what breaks it";
         SendAsTask "" "" "Send the call as a task";
         EditMeta "" "" "Edit the _meta of this call";
         EditRoots "" "" "Edit the roots";

@@ -3,14 +3,17 @@
 
 mod activity;
 mod body;
+mod bulk;
 mod composer;
 mod confirm;
 mod connect;
 mod fields;
 mod files;
 mod findings;
+mod fuzz;
 mod help;
 mod item;
+mod load;
 mod login;
 mod make_flow;
 mod new_server;
@@ -73,8 +76,10 @@ pub fn opener(action: Action) -> Option<fn(&Scene<'_>) -> Opened> {
         Action::EditRoots => server::roots,
         Action::Findings => findings::open,
         Action::FromFile => files::read,
+        Action::Fuzz => fuzz::open,
         Action::Help => help::open,
         Action::Jq => search::jq,
+        Action::Load => load::open,
         Action::LogLevel => server::log_level,
         Action::MakeFlow => make_flow::open,
         Action::SavedCalls => saved_calls::open,
@@ -94,6 +99,7 @@ pub fn requested(opening: Opening, scene: &Scene<'_>) -> Opened {
     match opening {
         Opening::Page(title, source) => Ok(Box::new(Page::new(&title, source))),
         Opening::Confirm { title, text, yes } => Ok(Box::new(Confirm::new(&title, text, *yes))),
+        Opening::Bulk(task) => Ok(bulk::page(*task)),
         Opening::Choices => fields::choices(scene),
         Opening::NewKey => fields::new_key(scene),
         Opening::Composer(server, seq) => composer::again(server, seq, scene.context),

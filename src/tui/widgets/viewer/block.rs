@@ -14,6 +14,7 @@ use super::grid::Grid;
 use super::prepare::Preparer;
 use super::tree;
 use crate::client::CallId;
+use crate::json::JsonBuf;
 use crate::json::Outline;
 use crate::render;
 use crate::text;
@@ -33,6 +34,8 @@ pub enum Link {
     Entry(Seq),
     Call(CallId),
     Item(ItemRef),
+    /// An item's form, with these arguments in it.
+    Arguments(ItemRef, JsonBuf),
 }
 
 pub struct Block {

@@ -1,5 +1,13 @@
-//! Making up a value that fits a schema.
+//! Making up values for a schema: one that fits it, those at its edges, and random ones.
 
+mod edges;
+mod random;
+mod scalars;
+mod smaller;
+
+pub use self::edges::edges;
+pub use self::random::random;
+pub use self::smaller::smaller;
 use super::members::Property;
 use super::schema::Schema;
 use super::{Spec, Widget, pattern};
@@ -59,7 +67,19 @@ struct Maker {
     trusting: bool,
     /// Which optional property of each object is filled in regardless.
     single: Option<usize>,
+    /// The value is sent unseen, so it must name no real host, even where a pattern asks for one.
+    is_unseen: bool,
     made: usize,
+}
+
+/// The plainest value for `fuzz`, with optional fields down to `optional_depth`.
+fn plain(spec: &Spec, name: &str, nth: usize, optional_depth: usize) -> JsonBuf {
+    let mut maker = Maker {
+        optional_depth,
+        is_unseen: true,
+        ..Maker::default()
+    };
+    maker.make(spec, name, nth, 0)
 }
 
 impl Maker {
@@ -82,6 +102,9 @@ impl Maker {
         }
         self.made += 1;
         match spec.widget() {
+            Widget::Text | Widget::Json if self.is_unseen => {
+                scalars::harmless_text(spec, name, nth).to_json()
+            }
             Widget::Text | Widget::Json => string(spec, name, nth).to_json(),
             Widget::Number => number(spec, nth),
             Widget::Choice(choices) => {
@@ -192,21 +215,38 @@ fn string(spec: &Spec, name: &str, nth: usize) -> String {
         .collect()
 }
 
+/// The numbers that a schema allows, as multiples of a step.
+struct Steps {
+    size: f64,
+    least: f64,
+    most: f64,
+}
+
+impl Steps {
+    fn of(spec: &Spec) -> Self {
+        let bound = |keyword: &str| spec.keyword(keyword).as_f64();
+        let size = bound("multipleOf")
+            .filter(|size| *size > 0.0)
+            .unwrap_or(1.0);
+        let above = bound("exclusiveMinimum").map(|bound| (bound / size).floor() + 1.0);
+        let below = bound("exclusiveMaximum").map(|bound| (bound / size).ceil() - 1.0);
+        Self {
+            size,
+            least: above
+                .or(bound("minimum").map(|bound| (bound / size).ceil()))
+                .unwrap_or(f64::MIN),
+            most: below
+                .or(bound("maximum").map(|bound| (bound / size).floor()))
+                .unwrap_or(f64::MAX),
+        }
+    }
+}
+
 fn number(spec: &Spec, nth: usize) -> JsonBuf {
     let bound = |keyword: &str| spec.keyword(keyword).as_f64();
-    let step = bound("multipleOf")
-        .filter(|step| *step > 0.0)
-        .unwrap_or(1.0);
-    let above = bound("exclusiveMinimum").map(|bound| (bound / step).floor() + 1.0);
-    let below = bound("exclusiveMaximum").map(|bound| (bound / step).ceil() - 1.0);
-    let least = above
-        .or(bound("minimum").map(|bound| (bound / step).ceil()))
-        .unwrap_or(f64::MIN);
-    let most = below
-        .or(bound("maximum").map(|bound| (bound / step).floor()))
-        .unwrap_or(f64::MAX);
+    let Steps { size, least, most } = Steps::of(spec);
     let value = if least <= most {
-        (least.max(1.0) + nth as f64).min(most) * step
+        (least.max(1.0) + nth as f64).min(most) * size
     } else {
         let ends = [
             bound("minimum").or(bound("exclusiveMinimum")),
@@ -214,5 +254,33 @@ fn number(spec: &Spec, nth: usize) -> JsonBuf {
         ];
         ends.into_iter().flatten().sum::<f64>() / 2.0
     };
-    JsonBuf::parse(value.to_string()).unwrap_or_else(|_| 1.to_json())
+    written(value)
+}
+
+fn written(number: f64) -> JsonBuf {
+    // Adding zero turns -0 into 0.
+    JsonBuf::parse((number + 0.0).to_string()).unwrap_or_else(|_| 1.to_json())
+}
+
+fn literal(json: &str) -> JsonBuf {
+    Json::checked(json.as_bytes()).to_buf()
+}
+
+/// The object with this value for a member, or with None without that member.
+fn with_member(object: &JsonBuf, name: &str, value: Option<&JsonBuf>) -> JsonBuf {
+    let mut changed = Object::default();
+    for (key, own) in object.view().members() {
+        changed.push(
+            key,
+            if key.is(name) {
+                value.map(JsonBuf::view)
+            } else {
+                Some(own)
+            },
+        );
+    }
+    if !object.get(name).exists() {
+        changed.push(name, value);
+    }
+    changed.to_json()
 }

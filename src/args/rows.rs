@@ -1,0 +1,91 @@
+//! A file of rows, each of which gives a call its arguments.
+
+use std::path::Path;
+
+use super::Untyped;
+use crate::form::arguments::Given;
+use crate::json::{self, Json, Kind};
+use crate::store::FileError;
+use crate::text;
+
+type Row = Vec<(String, Given)>;
+
+impl Untyped {
+    /// These arguments once for each row, with the row's own over them.
+    pub fn with_rows(&self, path: &Path) -> Result<Vec<Self>, FileError> {
+        let text = text::read(path).map_err(|error| FileError::reading(path, error))?;
+        let rows = match text.trim_start().chars().next() {
+            Some('[') => of_list(&text),
+            Some('{') => of_lines(&text),
+            _ => of_table(&text),
+        };
+        let rows = rows.map_err(|problem| FileError::reading(path, problem))?;
+        if rows.is_empty() {
+            return Err(FileError::reading(path, "it has no rows"));
+        }
+        Ok(rows.into_iter().map(|row| self.with_row(row)).collect())
+    }
+}
+
+fn of_list(text: &str) -> Result<Vec<Row>, String> {
+    let list = Json::parse(text.as_bytes()).map_err(|error| error.to_string())?;
+    let row =
+        |(item, number)| of_object(item).map_err(|problem| format!("row {number}: {problem}"));
+    list.items().zip(1..).map(row).collect()
+}
+
+fn of_lines(text: &str) -> Result<Vec<Row>, String> {
+    let row = |(line, number): (&str, usize)| {
+        let object = Json::parse(line.as_bytes()).map_err(|error| error.to_string());
+        object
+            .and_then(of_object)
+            .map_err(|problem| format!("line {number}: {problem}"))
+    };
+    text.lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty())
+        .map(row)
+        .collect()
+}
+
+fn of_object(object: Json<'_>) -> Result<Row, String> {
+    if object.kind() != Kind::Object {
+        return Err(format!("it is {}, not an object", object.kind().phrase()));
+    }
+    let member = |(name, value): (Json<'_>, _)| {
+        (name.text().into_owned(), Given::Json(json::compact(value)))
+    };
+    Ok(object.members().map(member).collect())
+}
+
+/// The first line names the arguments. An empty cell leaves its argument out.
+fn of_table(text: &str) -> Result<Vec<Row>, String> {
+    // No argument's name holds one of these, and spreadsheets write each of them.
+    let delimiter = text::first_line(text.trim_start())
+        .bytes()
+        .find(|byte| b",;\t".contains(byte));
+    let mut table = csv::ReaderBuilder::new()
+        .delimiter(delimiter.unwrap_or(b','))
+        .trim(csv::Trim::Headers)
+        .from_reader(text.as_bytes());
+    let names = table.headers().map_err(|error| error.to_string())?.clone();
+    let row = |record: csv::Result<csv::StringRecord>| {
+        let record = record.map_err(|error| error.to_string())?;
+        let cells = names
+            .iter()
+            .zip(&record)
+            .filter(|(_, cell)| !cell.is_empty());
+        Ok(cells
+            .map(|(name, cell)| (name.to_owned(), Given::Text(cell.to_owned())))
+            .collect())
+    };
+    let mut rows = table
+        .records()
+        .map(row)
+        .collect::<Result<Vec<Row>, String>>()?;
+    // A spreadsheet ends with rows of empty cells wherever it has once had content.
+    while rows.last().is_some_and(Vec::is_empty) {
+        rows.pop();
+    }
+    Ok(rows)
+}

@@ -1,0 +1,321 @@
+//! Making the calls of a load, step by step.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep_until};
+
+use super::report::{Errors, Report, Step};
+use super::tally::{self, History, Tally};
+use super::work::User;
+use super::{Level, Plan, Work};
+use crate::bulk::Pool;
+use crate::client::{CallId, Command, Event, Status};
+use crate::transport::Fault;
+use crate::workbench::ServerId;
+use crate::workbench::flow::Answered;
+
+/// How often the front end is shown the report, and calls are looked at for their timeout.
+const TICK: Duration = Duration::from_millis(200);
+/// Busier than this for so long, it is our own thread that sets the pace.
+const BOTTLENECK: f64 = 0.9;
+const LONG_ENOUGH_TO_TELL: Duration = Duration::from_millis(500);
+/// Timers are this coarse, so a call that is no later than this has not been kept waiting.
+const TIMER_STEP: Duration = Duration::from_millis(2);
+
+/// A run. It can be given up at any point, and then still has its report.
+pub struct Load {
+    plan: Plan,
+    work: Work,
+    names: Vec<String>,
+    last_call: CallId,
+    last_connection: ServerId,
+    in_flight: HashMap<CallId, Flight>,
+    idle_users: Vec<User>,
+    current: Option<Stage>,
+    finished: Vec<Step>,
+    all: Tally,
+    by_name: Vec<Tally>,
+    errors: Vec<Errors>,
+    history: History,
+    warmup_calls: u64,
+    /// How long our thread has worked during the steps that have finished.
+    busy: Duration,
+}
+
+struct Flight {
+    user: User,
+    sent: Instant,
+    /// How long it was due before it could be sent.
+    queued: Duration,
+}
+
+/// The warm-up, or a step.
+struct Stage {
+    level: Level,
+    is_warmup: bool,
+    began: Instant,
+    ends: Option<Instant>,
+    most: u64,
+    sent: u64,
+    tally: Tally,
+    busy_before: Duration,
+}
+
+impl Stage {
+    /// When the next call is due. None once all have been sent.
+    fn next_due(&self, now: Instant) -> Option<Instant> {
+        let due = match self.level.rate {
+            Some(rate) => self.began + Duration::from_secs_f64(self.sent as f64 / rate),
+            None => now,
+        };
+        let is_over = self.sent == self.most || self.ends.is_some_and(|end| due.max(now) >= end);
+        (!is_over).then_some(due)
+    }
+
+    fn step(&self) -> Step {
+        let mut elapsed = self.began.elapsed();
+        let mut unsent = 0;
+        if let Some(rate) = self.level.rate {
+            let offered = self
+                .ends
+                .map_or(elapsed, |end| elapsed.min(end - self.began));
+            let due = (offered.saturating_sub(TIMER_STEP).as_secs_f64() * rate) as u64;
+            unsent = due.min(self.most).saturating_sub(self.sent);
+            // The last call has its share of time too, or a short run would seem to beat its rate.
+            elapsed = elapsed.max(Duration::from_secs_f64(self.sent as f64 / rate));
+        }
+        Step {
+            level: self.level,
+            figures: self.tally.figures(elapsed),
+            unsent,
+        }
+    }
+}
+
+fn busy_time() -> Duration {
+    Handle::current().metrics().worker_total_busy_duration(0)
+}
+
+impl Load {
+    pub fn new(plan: Plan, work: Work) -> Self {
+        let names = work.names();
+        Self {
+            by_name: names.iter().map(|_| Tally::new()).collect(),
+            names,
+            plan,
+            work,
+            last_call: 0,
+            last_connection: 0,
+            in_flight: HashMap::new(),
+            idle_users: Vec::new(),
+            current: None,
+            finished: Vec::new(),
+            all: Tally::new(),
+            errors: Vec::new(),
+            history: History::new(),
+            warmup_calls: 0,
+            busy: Duration::ZERO,
+        }
+    }
+
+    /// It needs a runtime of one thread. It fails if a connection is lost.
+    pub async fn run(
+        &mut self,
+        pool: &mut Pool<'_>,
+        mut show: impl FnMut(Report),
+    ) -> Result<(), Fault> {
+        let listed = pool.size();
+        pool.grow(self.plan.connections, |_| {}).await?;
+        for id in listed..pool.size() {
+            // Otherwise each of its first calls might list the tools, for the sake of their headers.
+            let _ = pool.tools(id, |_| {}).await;
+        }
+        let levels = self.plan.levels.clone();
+        if let (Some(&first), false) = (levels.first(), self.plan.warmup.is_zero()) {
+            self.run_stage(first, true, pool, &mut show).await?;
+        }
+        for level in levels {
+            self.run_stage(level, false, pool, &mut show).await?;
+        }
+        Ok(())
+    }
+
+    async fn run_stage(
+        &mut self,
+        level: Level,
+        is_warmup: bool,
+        pool: &mut Pool<'_>,
+        show: &mut impl FnMut(Report),
+    ) -> Result<(), Fault> {
+        let began = Instant::now();
+        let (duration, requests) = if is_warmup {
+            (Some(self.plan.warmup), None)
+        } else {
+            (self.plan.duration, self.plan.requests)
+        };
+        self.current = Some(Stage {
+            level,
+            is_warmup,
+            began,
+            ends: duration.and_then(|duration| began.checked_add(duration)),
+            most: requests.unwrap_or(u64::MAX),
+            sent: 0,
+            tally: Tally::new(),
+            busy_before: busy_time(),
+        });
+        let mut last_tick = began;
+        let mut timer = std::pin::pin!(sleep_until(began));
+        loop {
+            let next_due = self.send_due(pool)?;
+            if next_due.is_none() && self.in_flight.is_empty() {
+                break;
+            }
+            let tick = last_tick + TICK;
+            let has_room = self.in_flight.len() < level.concurrency;
+            let wake = match next_due {
+                Some(due) if has_room => due.min(tick),
+                _ => tick,
+            };
+            if timer.deadline() != wake {
+                timer.as_mut().reset(wake);
+            }
+            let mut next = tokio::select! {
+                biased;
+                () = &mut timer => None,
+                next = pool.next() => Some(next),
+            };
+            while let Some((_, event)) = next {
+                self.take(event).await?;
+                next = pool.try_next();
+            }
+            if Instant::now() >= tick {
+                self.tick(last_tick.elapsed(), pool);
+                last_tick = Instant::now();
+                show(self.report());
+            }
+        }
+        if let Some(stage) = self.current.take().filter(|stage| !stage.is_warmup) {
+            self.busy += busy_time() - stage.busy_before;
+            self.finished.push(stage.step());
+        }
+        Ok(())
+    }
+
+    /// Sends the calls that are due and have room, and gives when the next one is due.
+    fn send_due(&mut self, pool: &mut Pool<'_>) -> Result<Option<Instant>, Fault> {
+        let Some(stage) = &mut self.current else {
+            return Ok(None);
+        };
+        let now = Instant::now();
+        while let Some(due) = stage.next_due(now) {
+            if due > now || self.in_flight.len() >= stage.level.concurrency {
+                return Ok(Some(due));
+            }
+            let mut user = self.idle_users.pop().unwrap_or_default();
+            // A flow stays on one connection, since that may have a server to itself.
+            if self.work.begins_anew(&user) {
+                self.last_connection = (self.last_connection + 1) % pool.size();
+                user = User::on(self.last_connection);
+            }
+            let call = self.work.next_call(&mut user)?;
+            self.last_call += 1;
+            stage.sent += 1;
+            pool.send(user.connection, Command::Call(self.last_call, call));
+            let late = now - due;
+            let queued = if late > TIMER_STEP {
+                late
+            } else {
+                Duration::ZERO
+            };
+            self.in_flight.insert(
+                self.last_call,
+                Flight {
+                    user,
+                    sent: now,
+                    queued,
+                },
+            );
+        }
+        Ok(None)
+    }
+
+    async fn take(&mut self, event: Event) -> Result<(), Fault> {
+        let (id, outcome, elapsed) = match event {
+            Event::Finished(id, outcome, elapsed) => (id, outcome, elapsed),
+            Event::Status(Status::Down { fault, .. }) => return Err(fault),
+            _ => return Ok(()),
+        };
+        let Some(Flight {
+            mut user, queued, ..
+        }) = self.in_flight.remove(&id)
+        else {
+            return Ok(());
+        };
+        let name = user.position;
+        let answered = Answered { outcome, elapsed };
+        let error = self
+            .work
+            .judge(&mut user, answered, self.plan.allows_tool_errors)
+            .await;
+        self.idle_users.push(user);
+        let Some(stage) = self.current.as_mut().filter(|stage| !stage.is_warmup) else {
+            self.warmup_calls += 1;
+            return Ok(());
+        };
+        for tally in [
+            &mut stage.tally,
+            &mut self.all,
+            &mut self.by_name[name],
+            &mut self.history.latest,
+        ] {
+            tally.add(queued + elapsed, error.is_some());
+        }
+        if let Some(error) = error {
+            tally::group(&mut self.errors, error);
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, elapsed: Duration, pool: &mut Pool<'_>) {
+        if self.current.as_ref().is_some_and(|stage| !stage.is_warmup) {
+            self.history.tick(elapsed);
+        }
+        let timeout = self.plan.timeout;
+        for (&id, flight) in &self.in_flight {
+            if !timeout.is_zero() && flight.sent.elapsed() > timeout {
+                pool.send(flight.user.connection, Command::Cancel(id));
+            }
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        let mut steps = self.finished.clone();
+        let mut busy = self.busy;
+        if let Some(stage) = self.current.as_ref().filter(|stage| !stage.is_warmup) {
+            steps.push(stage.step());
+            busy += busy_time() - stage.busy_before;
+        }
+        let elapsed: Duration = steps.iter().map(|step| step.figures.elapsed).sum();
+        let by_name = self.names.iter().zip(&self.by_name);
+        let mut errors = self.errors.clone();
+        errors.sort_by_key(|group| std::cmp::Reverse(group.count));
+        Report {
+            figures: self.all.figures(elapsed),
+            steps,
+            by_name: by_name
+                .map(|(name, tally)| (name.clone(), tally.figures(elapsed)))
+                .collect(),
+            errors,
+            bins: self.all.bins(),
+            moments: self.history.moments.clone(),
+            connections: self.plan.connections,
+            warmup_calls: self.warmup_calls,
+            is_warming_up: self.current.as_ref().is_some_and(|stage| stage.is_warmup),
+            in_flight: self.in_flight.len(),
+            was_bottleneck: elapsed >= LONG_ENOUGH_TO_TELL
+                && busy.div_duration_f64(elapsed) > BOTTLENECK,
+        }
+    }
+}
