@@ -14,6 +14,7 @@ from pathlib import Path
 import commands
 import documents
 import endurance
+import kept
 import large
 import recordings
 import report
@@ -31,6 +32,7 @@ GROUPS: dict[str, tuple[str, list[Measure]]] = {
         [versus.launch, versus.many_tools, versus.flood, versus.result, versus.one_call],
     ),
     "cli": ("Commands", [commands.commands]),
+    "kept": ("Sessions, reloading, load and fuzzing", [kept.session, kept.reloading, kept.load, kept.fuzz]),
     "wire": ("Transports", [commands.transports]),
     "large": ("Large inputs", [large.million, large.flood_keys, large.huge_result, large.table, large.wide_form]),
     "screen": ("The screen", [screen.features, screen.idle, screen.watch]),

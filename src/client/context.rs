@@ -116,7 +116,8 @@ impl Context {
     pub async fn dial(self: &Arc<Self>, kind: TransportKind) -> Arc<Peer> {
         self.hang_up(Duration::ZERO).await;
         self.events.log(self.target.starting(self.id, kind));
-        let (sink, incoming) = Sink::new(self.id, self.events.secrets.clone());
+        let (mut sink, incoming) = Sink::new(self.id, self.events.secrets.clone());
+        sink.logs_exchanges = self.options.logs_traffic;
         let peer = Peer::start(self.clone(), kind, (self.open_link)(kind, sink), incoming);
         self.peer.lock().insert(peer).clone()
     }

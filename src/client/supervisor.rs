@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -386,10 +387,12 @@ async fn sleep_until(moment: Option<Instant>) {
 }
 
 impl Work {
-    /// Lets a command's task begin before the next command, as tokio would run the newest first.
+    /// Lets a command's task begin before the next command, where tokio would run the newest first.
     async fn apply_in_order(&mut self, session: &Arc<Session>, command: Command) {
         self.apply(session, command);
-        tokio::task::yield_now().await;
+        if Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {
+            tokio::task::yield_now().await;
+        }
     }
 
     fn apply(&mut self, session: &Arc<Session>, command: Command) {

@@ -270,7 +270,9 @@ impl Http {
         let response = decoded(response);
         let log_body = log_body || status.as_u16() >= 400 || status == StatusCode::ACCEPTED;
         if !log_body || is_stream(&headers) || response.is_err() {
-            log(Ok((status, &headers, &[]))).await;
+            if self.sink.logs_exchanges || log_body {
+                log(Ok((status, &headers, &[]))).await;
+            }
             return response;
         }
         let body = read_body(response?, MAX_SIDE_BODY)

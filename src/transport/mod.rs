@@ -104,6 +104,8 @@ pub enum Sign {
 pub struct Sink {
     pub connection: ConnectionId,
     pub secrets: Secrets,
+    /// False where nobody reads the log. An exchange that has failed still tells of its secrets.
+    pub logs_exchanges: bool,
     incoming: mpsc::Sender<Incoming>,
     warned: Arc<Mutex<HashSet<&'static str>>>,
 }
@@ -115,6 +117,7 @@ impl Sink {
             Self {
                 connection,
                 secrets,
+                logs_exchanges: true,
                 incoming,
                 warned: Arc::default(),
             },

@@ -31,6 +31,8 @@ const STDERR_PAUSE: Duration = Duration::from_millis(200);
 /// How long a line may go on past the limit before the requests behind it are given up.
 const ENDLESS: Duration = Duration::from_secs(1);
 const MAX_STDERR_LINE: usize = 1 << 20;
+/// How many of the frames that are waiting go out in one write.
+const FRAMES_AT_ONCE: usize = 256;
 const TAIL_LINES: usize = 16;
 
 type Tail = Arc<Mutex<VecDeque<Entry>>>;
@@ -168,13 +170,17 @@ async fn write_frames(
     mut outgoing: mpsc::Receiver<Outgoing>,
     activity: Arc<Activity>,
 ) {
-    while let Some(next) = outgoing.recv().await {
-        let Outgoing::Frame(frame, _) = next else {
-            continue;
-        };
-        activity.note_sent(&frame);
-        let line = [&frame.bytes[..], b"\n"].concat();
-        if stdin.write_all(&line).await.is_err() {
+    let mut waiting = Vec::new();
+    while outgoing.recv_many(&mut waiting, FRAMES_AT_ONCE).await > 0 {
+        let mut lines = Vec::new();
+        for next in waiting.drain(..) {
+            if let Outgoing::Frame(frame, _) = next {
+                activity.note_sent(&frame);
+                lines.extend_from_slice(&frame.bytes);
+                lines.push(b'\n');
+            }
+        }
+        if stdin.write_all(&lines).await.is_err() {
             return;
         }
     }

@@ -157,7 +157,7 @@ impl Report {
                 let misfit = text::clip(&secrets.mask_text(misfit), QUOTED_CELLS);
                 (
                     Tone::Quiet,
-                    format!("  advice  it accepted {count} that miss its schema, such as {misfit}"),
+                    format!("  advice  it took arguments that miss its schema in {count}, such as {misfit}"),
                 )
             });
             (tried.row(failures.len()), failures, advice)

@@ -74,7 +74,9 @@ impl Peer {
         if let Some(noise) = &mut self.state.lock().probe_noise {
             *noise += lines_about_probe(&entries, *noise > 0);
         }
-        self.context.events.log_all(self.context.id, entries).await;
+        if self.context.options.logs_traffic {
+            self.context.events.log_all(self.context.id, entries).await;
+        }
         for entry in &ours {
             for message in entry.message().unbatched() {
                 self.dispatch(entry, &message);
