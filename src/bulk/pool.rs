@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::client::{CallError, Command, ElicitPolicy, Event, Status};
+use crate::client::{CallError, Caller, Command, ElicitPolicy, Event, Status};
 use crate::protocol::{Item, ListKind};
 use crate::text;
 use crate::traffic::Secrets;
@@ -102,6 +102,17 @@ impl<'a> Pool<'a> {
             .items)
     }
 
+    /// What makes calls on one connection with the least work of ours.
+    pub async fn caller(&mut self, id: ServerId) -> Result<Caller, Fault> {
+        self.send(id, Command::Lend);
+        let lent = |event| match event {
+            Event::Lent(caller) => Some(Ok(caller)),
+            Event::Status(Status::Down { fault, .. }) => Some(Err(fault)),
+            _ => None,
+        };
+        self.wait("the connection", &mut |_| {}, lent).await?
+    }
+
     async fn wait<T>(
         &mut self,
         awaited: &str,
@@ -140,11 +151,6 @@ impl<'a> Pool<'a> {
                 return event;
             }
         }
-    }
-
-    pub fn try_next(&mut self) -> Option<(ServerId, Event)> {
-        let report = self.connections.try_next()?;
-        self.pass_on(report)
     }
 
     fn pass_on(&mut self, report: Report) -> Option<(ServerId, Event)> {

@@ -1,5 +1,6 @@
 //! A call from its request to its outcome, through any rounds of input.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,13 +11,81 @@ use super::session::Session;
 use super::{Call, CallError, CallId, Capability, Event, Outcome, Stop, answers};
 use crate::json::{Encode, Json, JsonBuf, Object};
 use crate::protocol::{ListKind, ResultKind, TaskSupport, code, method};
-use crate::transport::Backoff;
+use crate::transport::{Backoff, Fault};
 
 /// How many rounds in a row may go by without a person.
 const MAX_UNATTENDED_ROUNDS: usize = 16;
 /// The waits between rounds that need no person. The first are too short to notice.
 const FIRST_ROUND_WAIT: Duration = Duration::from_millis(5);
 const LONGEST_ROUND_WAIT: Duration = Duration::from_secs(1);
+
+/// Makes calls on one session from the holder's own task, which spares each call two queues and a
+/// task of its own. Dropping a call cancels it.
+#[derive(Clone)]
+pub struct Caller(pub(super) Arc<Session>);
+
+impl Caller {
+    pub async fn call(&self, id: CallId, call: &Call) -> Outcome {
+        let mut underway = Underway::begin(&self.0, id, call);
+        let outcome = self.0.call(id, call).await;
+        underway.has_ended = true;
+        outcome
+    }
+
+    /// Why the link is of no more use, if it is not.
+    pub fn fault(&self) -> Option<Fault> {
+        self.0.peer.fault()
+    }
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Caller of {}", self.0.info.label())
+    }
+}
+
+/// Lets the server's questions find a call, for as long as that runs.
+struct Underway<'a> {
+    session: &'a Session,
+    id: CallId,
+    has_answers: bool,
+    has_ended: bool,
+}
+
+impl<'a> Underway<'a> {
+    fn begin(session: &'a Session, id: CallId, call: &Call) -> Self {
+        let context = &session.context;
+        if call.method != method::COMPLETE {
+            context.running.lock().insert(id);
+        }
+        let has_answers = !call.answers.is_empty();
+        if has_answers {
+            context
+                .prepared
+                .lock()
+                .insert(id, call.answers.clone().into());
+        }
+        Self {
+            session,
+            id,
+            has_answers,
+            has_ended: false,
+        }
+    }
+}
+
+impl Drop for Underway<'_> {
+    fn drop(&mut self) {
+        let context = &self.session.context;
+        if self.has_answers {
+            context.prepared.lock().remove(&self.id);
+        }
+        let was_running = context.running.lock().remove(&self.id);
+        if was_running && !self.has_ended {
+            self.session.peer.dismiss_requests_of(self.id);
+        }
+    }
+}
 
 impl Session {
     /// Runs a call and reports its end. Once `cancelled` fires or its sender is dropped, the call
@@ -28,43 +97,34 @@ impl Session {
         cancelled: oneshot::Receiver<()>,
     ) -> CallId {
         let started = Instant::now();
-        if call.method != method::COMPLETE {
-            self.context.running.lock().insert(id);
-        }
-        if !call.answers.is_empty() {
-            self.context
-                .prepared
-                .lock()
-                .insert(id, call.answers.clone().into());
-        }
+        let caller = Caller(self.clone());
         let outcome = tokio::select! {
             biased;
-            outcome = self.call(id, &call) => outcome,
+            outcome = caller.call(id, &call) => outcome,
             fault = self.peer.lost() => Err(fault.into()),
             _ = cancelled => Err(CallError::Cancelled),
         };
-        self.context.prepared.lock().remove(&id);
-        let was_running = self.context.running.lock().remove(&id);
-        if was_running && outcome == Err(CallError::Cancelled) {
-            self.peer.dismiss_requests_of(id);
-        }
         self.context
             .emit(Event::Finished(id, outcome, started.elapsed()));
         id
     }
 
+    /// The rarer ways of a call are boxed, or every call would be as large as they are.
     async fn call(&self, id: CallId, call: &Call) -> Outcome {
         if self.runs_as_task(call).await? {
-            return self.call_as_task(id, call.params.view()).await;
+            return Box::pin(self.call_as_task(id, call.params.view())).await;
         }
         let result = match self
             .request(&call.method, call.params.view(), Some(id))
             .await
         {
-            Err(error) => self.recover(id, call, error).await?,
+            Err(error) => Box::pin(self.recover(id, call, error)).await?,
             Ok(result) => result,
         };
-        self.complete(id, call, result).await
+        if !self.is_modern() || ResultKind::of(result.view()) == ResultKind::Complete {
+            return Ok(result);
+        }
+        Box::pin(self.complete(id, call, result)).await
     }
 
     /// Whether to ask for a task of 2025-11-25. It lists the tools first, where their definitions
@@ -76,7 +136,7 @@ impl Session {
         }
         if self.tools.lock().is_none() {
             // A tool that cannot be listed can still be called.
-            let _ = self.list(ListKind::Tools).await;
+            let _ = Box::pin(self.list(ListKind::Tools)).await;
         }
         let Some(tool) = self.tool(&call.method, call.params.view()) else {
             return Ok(false);
@@ -131,7 +191,7 @@ impl Session {
     async fn complete(&self, id: CallId, call: &Call, mut result: JsonBuf) -> Outcome {
         let mut unattended = 0;
         let mut backoff = Backoff::new(FIRST_ROUND_WAIT, LONGEST_ROUND_WAIT);
-        while self.is_modern() && ListKind::used_by(&call.method).is_some() {
+        while ListKind::used_by(&call.method).is_some() {
             let [kind, requests, state] =
                 result
                     .view()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::{CallError, Note, Outcome, Question};
+use super::{CallError, Caller, Note, Outcome, Question};
 use crate::auth::LoginEvent;
 use crate::json::{Json, JsonBuf};
 use crate::protocol::{Item, ListKind, ServerInfo, TaskState};
@@ -132,6 +132,8 @@ pub enum Event {
     /// The call runs as a task, and this is its status.
     Task(CallId, TaskState),
     Finished(CallId, Outcome, Duration),
+    /// It serves until the connection is next down or connecting.
+    Lent(Caller),
     /// The server needs input, whether it sent a request or an `input_required` result.
     Question(Question),
     /// Some question needs no answer any more.

@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 pub use answers::{Question, QuestionKind, elicitation_answer, sampling_answer};
 use bytes::Bytes;
+pub use calls::Caller;
 pub use error::{CallError, Outcome, Stop};
 pub use event::{Batch, Call, CallId, Event, Events, Listing, Progress, Status, channel};
 pub use examination::{Note, Patience, Unfinished};
@@ -44,6 +45,8 @@ pub enum Command {
     /// Starts a call. One that is given while connecting waits for the connection.
     Call(CallId, Call),
     Cancel(CallId),
+    /// Asks for an [`Event::Lent`].
+    Lend,
     Load(ListKind),
     /// Subscribes to a resource or, with false, stops. A subscription outlives a restart, unless it
     /// was refused.

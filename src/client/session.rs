@@ -9,7 +9,7 @@ use super::context::Context;
 use super::forgetting::Forgetting;
 use super::peer::{Peer, Pending};
 use super::{CallError, CallId, Outcome, handshake};
-use crate::json::{Encode, Json, JsonBuf, Kind, Object, object};
+use crate::json::{Json, JsonBuf, Kind, Object, object};
 use crate::protocol::{Item, ListKind, Revision, ServerInfo, headers, meta, method};
 use crate::traffic::Happening;
 use crate::transport::{Fault, TransportKind};
@@ -78,9 +78,14 @@ impl Session {
 
     /// One request, sent once more only where it cannot have run or does no harm.
     pub async fn request(&self, method: &str, params: Json<'_>, call: Option<CallId>) -> Outcome {
-        let renewals = *self.renewals.lock().await;
+        let renewals = match self.renewals.try_lock().map(|count| *count) {
+            Ok(count) => count,
+            Err(_) => *self.renewals.lock().await,
+        };
         match self.start(method, params, call).outcome().await {
-            Err(CallError::Transport(Fault::SessionExpired)) => self.renew(renewals).await?,
+            Err(CallError::Transport(Fault::SessionExpired)) => {
+                Box::pin(self.renew(renewals)).await?;
+            }
             Err(CallError::Transport(Fault::StreamCut { .. }))
                 if method == method::READ_RESOURCE || ListKind::listed_by(method).is_some() =>
             {
@@ -147,12 +152,23 @@ pub(super) fn with_meta(
             call.map(|_| context.log_level.lock().to_string()),
         );
     }
-    let given = Object::merge(context.options.meta.view(), params.get("_meta")).to_json();
-    let meta = Object::merge(standard.to_json().view(), given.view());
+    let mut others = Object::default();
+    let mut given = Json::default();
+    for (key, value) in params.members() {
+        if !key.is("_meta") {
+            others.push(key, value);
+        } else if !given.exists() {
+            given = value;
+        }
+    }
+    let mut meta = standard;
+    for over in [context.options.meta.view(), given] {
+        if over.exists() {
+            meta = Object::merge(meta.finish().view(), over);
+        }
+    }
     if meta.is_empty() || !matches!(params.kind(), Kind::Object | Kind::Missing) {
         return params.to_buf();
     }
-    Object::copy(params, &["_meta"])
-        .with("_meta", meta)
-        .to_json()
+    others.with("_meta", meta).finish()
 }

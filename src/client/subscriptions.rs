@@ -184,11 +184,11 @@ impl Session {
 
     /// The filter that the server grants. None if the listen ends first.
     async fn acknowledgement(&self, listen: &mut Pending) -> Option<JsonBuf> {
-        if let Ok(granted) = timeout(ACKNOWLEDGEMENT_DUE, &mut listen.acknowledged).await {
-            return granted.ok();
+        if let Ok(granted) = timeout(ACKNOWLEDGEMENT_DUE, listen.acknowledged()).await {
+            return granted;
         }
         let warning = "the server has not acknowledged a listen, so changes may go unheard";
         self.context.warn(warning.into());
-        (&mut listen.acknowledged).await.ok()
+        listen.acknowledged().await
     }
 }

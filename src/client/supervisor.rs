@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::context::Context;
 use super::session::Session;
-use super::{CallError, CallId, Command, Event, Status, handshake};
+use super::{CallError, CallId, Caller, Command, Event, Status, handshake};
 use crate::json::JsonBuf;
 use crate::protocol::{ListKind, method};
 use crate::text;
@@ -197,7 +196,7 @@ impl Supervisor {
     /// and is never sent.
     fn defer(&mut self, command: Command) {
         match command {
-            Command::Call(..) | Command::Load(_) | Command::SendRaw(_) => {
+            Command::Call(..) | Command::Lend | Command::Load(_) | Command::SendRaw(_) => {
                 self.deferred.push(command)
             }
             Command::Cancel(id) => {
@@ -390,9 +389,7 @@ impl Work {
     /// Lets a command's task begin before the next command, where tokio would run the newest first.
     async fn apply_in_order(&mut self, session: &Arc<Session>, command: Command) {
         self.apply(session, command);
-        if Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {
-            tokio::task::yield_now().await;
-        }
+        tokio::task::yield_now().await;
     }
 
     fn apply(&mut self, session: &Arc<Session>, command: Command) {
@@ -407,6 +404,7 @@ impl Work {
                     .spawn(session.clone().run_call(id, call, cancelled));
             }
             Command::Cancel(id) => drop(self.cancels.remove(&id)),
+            Command::Lend => session.context.emit(Event::Lent(Caller(session.clone()))),
             Command::Load(kind) => session.peer.stale[kind].notify_one(),
             Command::Subscribe(uri, true) => {
                 let (stop, stopped) = oneshot::channel();

@@ -98,8 +98,12 @@ impl<T: Encode> Encode for Vec<T> {
 /// An object under construction.
 #[derive(Clone, Debug, Default)]
 pub struct Object {
+    /// All but the closing brace, or nothing while there is no member.
     members: Vec<u8>,
 }
+
+/// Most objects are written without their buffer having to grow.
+const USUAL_SIZE: usize = 128;
 
 impl Object {
     /// A copy of the members of `object`, but for those named in `left_out`.
@@ -117,9 +121,10 @@ impl Object {
     /// Adds a member, unless `value` is `None` or missing.
     pub fn push(&mut self, key: impl Encode, value: impl Encode) {
         let before = self.members.len();
-        if before > 0 {
-            self.members.push(b',');
+        if before == 0 {
+            self.members = Vec::with_capacity(USUAL_SIZE);
         }
+        self.members.push(if before == 0 { b'{' } else { b',' });
         key.encode(&mut self.members);
         self.members.push(b':');
         let value_start = self.members.len();
@@ -147,12 +152,22 @@ impl Object {
     pub fn is_empty(&self) -> bool {
         self.members.is_empty()
     }
+
+    pub fn finish(mut self) -> JsonBuf {
+        if self.is_empty() {
+            return JsonBuf(Bytes::from_static(b"{}"));
+        }
+        self.members.push(b'}');
+        JsonBuf(Bytes::from(self.members))
+    }
 }
 
 impl Encode for Object {
     fn encode(&self, out: &mut Vec<u8>) {
         out.reserve(self.members.len() + 2);
-        out.push(b'{');
+        if self.is_empty() {
+            out.push(b'{');
+        }
         out.extend_from_slice(&self.members);
         out.push(b'}');
     }
@@ -171,9 +186,7 @@ impl<K: Encode, V: Encode> FromIterator<(K, V)> for Object {
 /// Builds a [`JsonBuf`]: `object! { "name" => name, "cursor" => None::<&str> }`.
 macro_rules! object_literal {
     ($($key:expr => $value:expr),* $(,)?) => {
-        $crate::json::Encode::to_json(
-            &$crate::json::Object::default()$(.with($key, &$value))*
-        )
+        $crate::json::Object::default()$(.with($key, &$value))*.finish()
     };
 }
 pub(crate) use object_literal as object;

@@ -338,6 +338,12 @@ impl JsonBuf {
     }
 }
 
+impl From<JsonBuf> for Bytes {
+    fn from(json: JsonBuf) -> Self {
+        json.0
+    }
+}
+
 impl fmt::Display for JsonBuf {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.view().fmt(f)

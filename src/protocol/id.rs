@@ -18,18 +18,17 @@ pub enum Id {
 
 impl Id {
     pub fn of(json: Json<'_>) -> Self {
-        let text = json.text();
         if json.kind() == Kind::String {
-            return Self::Text(text.into_owned());
+            return Self::Text(json.text().into_owned());
         }
-        if let Ok(number) = text.parse() {
+        if let Ok(Ok(number)) = str::from_utf8(json.bytes()).map(str::parse) {
             return Self::Number(number);
         }
         match json.as_f64() {
             Some(number) if number.fract() == 0.0 && number.abs() < EXACT_FLOATS => {
                 Self::Number(number as i64)
             }
-            _ => Self::Other(text.into_owned()),
+            _ => Self::Other(json.text().into_owned()),
         }
     }
 

@@ -38,6 +38,11 @@ pub mod method {
         matches!(method, DISCOVER | INITIALIZE)
     }
 
+    /// Whether a request stays open, to carry notifications.
+    pub fn opens_stream(method: &str) -> bool {
+        method == LISTEN
+    }
+
     pub fn is_about_a_task(method: &str) -> bool {
         matches!(method, GET_TASK | TASK_RESULT | UPDATE_TASK | CANCEL_TASK)
     }

@@ -1,17 +1,16 @@
 //! What a running server is doing: whether it is busy, and whether it has been writing files.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
+use foldhash::HashSet;
 use parking_lot::Mutex;
 
 use super::usage::{self, Counters};
-use super::{Launch, Sink, untyped};
+use super::{Launch, Sink};
 use crate::json::Json;
-use crate::protocol::message::id_key;
-use crate::protocol::{Shape, method};
+use crate::protocol::{Id, Shape, method};
 use crate::traffic::{Entry, Happening};
 
 /// The longest that a busy server is waited for, at each step of stopping it.
@@ -41,7 +40,7 @@ pub struct Activity {
 #[derive(Default)]
 struct State {
     /// The ids of the tool calls that are neither answered nor cancelled.
-    calls: HashSet<String>,
+    calls: HashSet<Id>,
     counters: Option<Counters>,
 
     /// When each of these last happened. What the counters show is dated by the look that found it.
@@ -87,17 +86,19 @@ impl Activity {
         newest_first.find(|activity| activity.launch == *launch)
     }
 
-    pub(super) fn note_sent(&self, frame: &Entry) {
-        let message = frame.message();
+    pub(super) fn note_sent<'a>(&self, frames: impl Iterator<Item = &'a Entry>) {
+        let now = Some(SystemTime::now());
         let mut state = self.state.lock();
-        if message.shape() == Shape::Request && message.method.is(method::CALL_TOOL) {
-            state.calls.insert(call_key(message.id));
-            state.showed_life = Some(SystemTime::now());
-        } else if message.method.is(method::CANCELLED)
-            && state.calls.remove(&call_key(message.body.get("requestId")))
-        {
-            state.call_cancelled = Some(SystemTime::now());
-            state.call_ended = state.call_cancelled;
+        for message in frames.map(Entry::message) {
+            if message.shape() == Shape::Request && message.method.is(method::CALL_TOOL) {
+                state.calls.insert(call_key(message.id));
+                state.showed_life = now;
+            } else if message.method.is(method::CANCELLED)
+                && state.calls.remove(&call_key(message.body.get("requestId")))
+            {
+                state.call_cancelled = now;
+                state.call_ended = now;
+            }
         }
     }
 
@@ -229,8 +230,12 @@ pub fn is_log(path: &Path) -> bool {
     name.split('.').skip(1).any(|part| part == "log") || name == "nohup.out"
 }
 
-fn call_key(id: Json<'_>) -> String {
-    untyped(&id_key(id)).to_owned()
+/// Some servers answer 7 with "7".
+fn call_key(id: Json<'_>) -> Id {
+    match Id::of(id) {
+        text @ Id::Text(_) => text.retyped().unwrap_or(text),
+        other => other,
+    }
 }
 
 fn is_within(moment: Option<SystemTime>, span: Duration) -> bool {

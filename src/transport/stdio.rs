@@ -172,14 +172,17 @@ async fn write_frames(
 ) {
     let mut waiting = Vec::new();
     while outgoing.recv_many(&mut waiting, FRAMES_AT_ONCE).await > 0 {
-        let mut lines = Vec::new();
-        for next in waiting.drain(..) {
-            if let Outgoing::Frame(frame, _) = next {
-                activity.note_sent(&frame);
-                lines.extend_from_slice(&frame.bytes);
-                lines.push(b'\n');
-            }
+        let frames = waiting.iter().filter_map(|next| match next {
+            Outgoing::Frame(frame, _) => Some(frame),
+            _ => None,
+        });
+        activity.note_sent(frames.clone());
+        let mut lines = Vec::with_capacity(frames.clone().map(|frame| frame.bytes.len() + 1).sum());
+        for frame in frames {
+            lines.extend_from_slice(&frame.bytes);
+            lines.push(b'\n');
         }
+        waiting.clear();
         if stdin.write_all(&lines).await.is_err() {
             return;
         }

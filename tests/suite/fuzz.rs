@@ -12,7 +12,7 @@ type Bug = fn(&Value) -> bool;
 fn bugs() -> Vec<(&'static str, Value, Value, Bug, Value)> {
     let text = json!({"type": "string"});
     let flag = json!({"type": "boolean"});
-    let shape = |kind, size| json!({"type": "object", "properties": {"kind": {"const": kind}, size: {"type": "number"}}, "required": ["kind", size]});
+    let shape = |kind: &str, size: &str| json!({"type": "object", "properties": {"kind": {"const": kind}, size: {"type": "number"}}, "required": ["kind", size]});
     vec![
         (
             "pair",

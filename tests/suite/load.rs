@@ -158,7 +158,7 @@ fn each_user_of_a_flow_keeps_its_own_values_and_a_missed_expectation_is_an_error
     let home = Home::new();
     let calls = json!([
         {"name": "bump", "tool": "bump", "capture": {"count": ".content[0].text"}},
-        {"name": "echo", "tool": "echo", "arguments": {"message": {"$var": "count"}}, "expect": {"jq": ".content[0].text | test(\"7$\") | not"}},
+        {"name": "echo", "tool": "echo", "arguments": {"message": {"$var": "count"}}, "expect": {"jq": ".content[0].text | test(\"7[.]$\") | not"}},
     ]);
     home.write(
         "flow.json",

@@ -1,22 +1,23 @@
 //! Making the calls of a load, step by step.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use tokio::runtime::Handle;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::report::{Errors, Report, Step};
 use super::tally::{self, History, Tally};
 use super::work::User;
 use super::{Level, Plan, Work};
 use crate::bulk::Pool;
-use crate::client::{CallId, Command, Event, Status};
+use crate::client::{Call, CallError, CallId, Caller, Event, Status};
 use crate::transport::Fault;
 use crate::workbench::ServerId;
 use crate::workbench::flow::Answered;
 
-/// How often the front end is shown the report, and calls are looked at for their timeout.
+/// How often the front end is shown the report.
 const TICK: Duration = Duration::from_millis(200);
 /// Busier than this for so long, it is our own thread that sets the pace.
 const BOTTLENECK: f64 = 0.9;
@@ -31,7 +32,7 @@ pub struct Load {
     names: Vec<String>,
     last_call: CallId,
     last_connection: ServerId,
-    in_flight: HashMap<CallId, Flight>,
+    in_flight: usize,
     idle_users: Vec<User>,
     current: Option<Stage>,
     finished: Vec<Step>,
@@ -45,10 +46,29 @@ pub struct Load {
 }
 
 struct Flight {
+    id: CallId,
+    call: Call,
     user: User,
     sent: Instant,
     /// How long it was due before it could be sent.
     queued: Duration,
+}
+
+impl Flight {
+    async fn fly(self, caller: &Caller, patience: Duration) -> (Self, Answered) {
+        let deadline = self
+            .sent
+            .checked_add(patience)
+            .filter(|_| !patience.is_zero());
+        let outcome = match deadline {
+            Some(deadline) => timeout_at(deadline, caller.call(self.id, &self.call))
+                .await
+                .unwrap_or(Err(CallError::Cancelled)),
+            None => caller.call(self.id, &self.call).await,
+        };
+        let elapsed = self.sent.elapsed();
+        (self, Answered { outcome, elapsed })
+    }
 }
 
 /// The warm-up, or a step.
@@ -108,7 +128,7 @@ impl Load {
             work,
             last_call: 0,
             last_connection: 0,
-            in_flight: HashMap::new(),
+            in_flight: 0,
             idle_users: Vec::new(),
             current: None,
             finished: Vec::new(),
@@ -132,12 +152,18 @@ impl Load {
             // Otherwise each of its first calls might list the tools, for the sake of their headers.
             let _ = pool.tools(id, |_| {}).await;
         }
+        let mut callers = Vec::new();
+        for id in 0..pool.size() {
+            callers.push(pool.caller(id).await?);
+        }
         let levels = self.plan.levels.clone();
         if let (Some(&first), false) = (levels.first(), self.plan.warmup.is_zero()) {
-            self.run_stage(first, true, pool, &mut show).await?;
+            self.run_stage(first, true, &callers, pool, &mut show)
+                .await?;
         }
         for level in levels {
-            self.run_stage(level, false, pool, &mut show).await?;
+            self.run_stage(level, false, &callers, pool, &mut show)
+                .await?;
         }
         Ok(())
     }
@@ -146,6 +172,7 @@ impl Load {
         &mut self,
         level: Level,
         is_warmup: bool,
+        callers: &[Caller],
         pool: &mut Pool<'_>,
         show: &mut impl FnMut(Report),
     ) -> Result<(), Fault> {
@@ -167,13 +194,18 @@ impl Load {
         });
         let mut last_tick = began;
         let mut timer = std::pin::pin!(sleep_until(began));
+        let mut flights = FuturesUnordered::new();
+        let patience = self.plan.timeout;
         loop {
-            let next_due = self.send_due(pool)?;
-            if next_due.is_none() && self.in_flight.is_empty() {
+            let next_due = self.send_due(|flight| {
+                let caller = &callers[usize::from(flight.user.connection)];
+                flights.push(flight.fly(caller, patience));
+            })?;
+            if next_due.is_none() && self.in_flight == 0 {
                 break;
             }
             let tick = last_tick + TICK;
-            let has_room = self.in_flight.len() < level.concurrency;
+            let has_room = self.in_flight < level.concurrency;
             let wake = match next_due {
                 Some(due) if has_room => due.min(tick),
                 _ => tick,
@@ -181,17 +213,29 @@ impl Load {
             if timer.deadline() != wake {
                 timer.as_mut().reset(wake);
             }
-            let mut next = tokio::select! {
-                biased;
+            let mut landed = tokio::select! {
+                Some(landed) = flights.next() => Some(landed),
+                (_, event) = pool.next() => match event {
+                    Event::Status(Status::Down { fault, .. }) => return Err(fault),
+                    _ => None,
+                },
                 () = &mut timer => None,
-                next = pool.next() => Some(next),
             };
-            while let Some((_, event)) = next {
-                self.take(event).await?;
-                next = pool.try_next();
+            let mut lost = None;
+            while let Some((flight, answered)) = landed {
+                if answered.outcome.is_err() && lost.is_none() {
+                    lost = callers[usize::from(flight.user.connection)].fault();
+                }
+                self.take(flight, answered).await;
+                landed = flights.next().now_or_never().flatten();
+            }
+            if let Some(fault) = lost {
+                return Err(fault);
             }
             if Instant::now() >= tick {
-                self.tick(last_tick.elapsed(), pool);
+                if !is_warmup {
+                    self.history.tick(last_tick.elapsed());
+                }
                 last_tick = Instant::now();
                 show(self.report());
             }
@@ -204,57 +248,47 @@ impl Load {
     }
 
     /// Sends the calls that are due and have room, and gives when the next one is due.
-    fn send_due(&mut self, pool: &mut Pool<'_>) -> Result<Option<Instant>, Fault> {
+    fn send_due(&mut self, mut send: impl FnMut(Flight)) -> Result<Option<Instant>, Fault> {
         let Some(stage) = &mut self.current else {
             return Ok(None);
         };
         let now = Instant::now();
         while let Some(due) = stage.next_due(now) {
-            if due > now || self.in_flight.len() >= stage.level.concurrency {
+            if due > now || self.in_flight >= stage.level.concurrency {
                 return Ok(Some(due));
             }
             let mut user = self.idle_users.pop().unwrap_or_default();
             // A flow stays on one connection, since that may have a server to itself.
             if self.work.begins_anew(&user) {
-                self.last_connection = (self.last_connection + 1) % pool.size();
+                self.last_connection = (self.last_connection + 1) % self.plan.connections;
                 user = User::on(self.last_connection);
             }
             let call = self.work.next_call(&mut user)?;
             self.last_call += 1;
             stage.sent += 1;
-            pool.send(user.connection, Command::Call(self.last_call, call));
+            self.in_flight += 1;
             let late = now - due;
             let queued = if late > TIMER_STEP {
                 late
             } else {
                 Duration::ZERO
             };
-            self.in_flight.insert(
-                self.last_call,
-                Flight {
-                    user,
-                    sent: now,
-                    queued,
-                },
-            );
+            send(Flight {
+                id: self.last_call,
+                call,
+                user,
+                sent: now,
+                queued,
+            });
         }
         Ok(None)
     }
 
-    async fn take(&mut self, event: Event) -> Result<(), Fault> {
-        let (id, outcome, elapsed) = match event {
-            Event::Finished(id, outcome, elapsed) => (id, outcome, elapsed),
-            Event::Status(Status::Down { fault, .. }) => return Err(fault),
-            _ => return Ok(()),
-        };
-        let Some(Flight {
-            mut user, queued, ..
-        }) = self.in_flight.remove(&id)
-        else {
-            return Ok(());
-        };
+    async fn take(&mut self, flight: Flight, answered: Answered) {
+        self.in_flight -= 1;
+        let mut user = flight.user;
         let name = user.position;
-        let answered = Answered { outcome, elapsed };
+        let latency = flight.queued + answered.elapsed;
         let error = self
             .work
             .judge(&mut user, answered, self.plan.allows_tool_errors)
@@ -262,7 +296,7 @@ impl Load {
         self.idle_users.push(user);
         let Some(stage) = self.current.as_mut().filter(|stage| !stage.is_warmup) else {
             self.warmup_calls += 1;
-            return Ok(());
+            return;
         };
         for tally in [
             &mut stage.tally,
@@ -270,23 +304,10 @@ impl Load {
             &mut self.by_name[name],
             &mut self.history.latest,
         ] {
-            tally.add(queued + elapsed, error.is_some());
+            tally.add(latency, error.is_some());
         }
         if let Some(error) = error {
             tally::group(&mut self.errors, error);
-        }
-        Ok(())
-    }
-
-    fn tick(&mut self, elapsed: Duration, pool: &mut Pool<'_>) {
-        if self.current.as_ref().is_some_and(|stage| !stage.is_warmup) {
-            self.history.tick(elapsed);
-        }
-        let timeout = self.plan.timeout;
-        for (&id, flight) in &self.in_flight {
-            if !timeout.is_zero() && flight.sent.elapsed() > timeout {
-                pool.send(flight.user.connection, Command::Cancel(id));
-            }
         }
     }
 
@@ -313,7 +334,7 @@ impl Load {
             connections: self.plan.connections,
             warmup_calls: self.warmup_calls,
             is_warming_up: self.current.as_ref().is_some_and(|stage| stage.is_warmup),
-            in_flight: self.in_flight.len(),
+            in_flight: self.in_flight,
             was_bottleneck: elapsed >= LONG_ENOUGH_TO_TELL
                 && busy.div_duration_f64(elapsed) > BOTTLENECK,
         }

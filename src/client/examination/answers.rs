@@ -132,14 +132,10 @@ impl Examiner {
 
 async fn listen(session: &Session, probe: &Probe, may_be_refused: bool) -> Ending {
     let mut pending = session.start(&probe.method, probe.params.view(), None);
-    let (_, nothing) = tokio::sync::oneshot::channel();
-    let acknowledged = std::mem::replace(&mut pending.acknowledged, nothing);
-    let outcome = tokio::select! {
-        biased;
-        Ok(granted) = acknowledged => return Ending::of(reply_of(Ok(granted)), |_| true),
-        outcome = pending.outcome() => outcome,
-    };
-    match reply_of(outcome) {
+    if let Some(granted) = pending.acknowledged().await {
+        return Ending::of(reply_of(Ok(granted)), |_| true);
+    }
+    match reply_of(pending.outcome().await) {
         Ok(reply) if may_be_refused && reply.meets(Expected::Refusal) => {
             Ending::Untried("the server announces no changes, and takes no listen".into())
         }

@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
 
-use super::Peer;
+use super::{Peer, Streamed};
 use crate::client::{CallError, CallId, Event, Outcome, Progress, Stop, answers};
 use crate::json::{Json, JsonBuf, object};
 use crate::protocol::{Id, Message, RpcError, Shape, code, message, meta, method};
@@ -65,19 +65,24 @@ impl Peer {
         self.drained.send_replace(true);
     }
 
-    async fn take_entries(self: &Arc<Self>, entries: Vec<Entry>) {
+    async fn take_entries(self: &Arc<Self>, mut entries: Vec<Entry>) {
         // Log messages, the bulk of any flood, need nothing from the client.
-        let concerns_us = |entry: &&Entry| {
+        let concerns_us = |entry: &Entry| {
             entry.channel == Channel::Received && !entry.message().method.is(method::LOG_MESSAGE)
         };
-        let ours: Vec<Entry> = entries.iter().filter(concerns_us).cloned().collect();
         if let Some(noise) = &mut self.state.lock().probe_noise {
             *noise += lines_about_probe(&entries, *noise > 0);
         }
         if self.context.options.logs_traffic {
-            self.context.events.log_all(self.context.id, entries).await;
+            let ours = entries
+                .iter()
+                .filter(|entry| concerns_us(entry))
+                .cloned()
+                .collect();
+            let all = std::mem::replace(&mut entries, ours);
+            self.context.events.log_all(self.context.id, all).await;
         }
-        for entry in &ours {
+        for entry in entries.iter().filter(|entry| concerns_us(entry)) {
             for message in entry.message().unbatched() {
                 self.dispatch(entry, &message);
             }
@@ -260,6 +265,19 @@ impl Peer {
         self.respond(id, &Err(RpcError::new(code::INTERNAL_ERROR, reason)));
     }
 
+    fn hand_to_stream(&self, notification: &str, params: Json<'_>) {
+        let request = Id::of(params.get("_meta").get(meta::SUBSCRIPTION_ID));
+        if let Some(awaited) = self.state.lock().awaited.get(&request)
+            && let Some(stream) = &awaited.stream
+        {
+            // Whoever has stopped reading has no use for it.
+            let _ = stream.send(Streamed {
+                method: notification.to_owned(),
+                params: params.to_buf(),
+            });
+        }
+    }
+
     fn take_notification(&self, notification: &str, params: Json<'_>) {
         match notification {
             method::PROGRESS => {
@@ -277,14 +295,7 @@ impl Peer {
                     "the server has what it asked for in the browser".into(),
                 ));
             }
-            method::ACKNOWLEDGED => {
-                let listen = Id::of(params.get("_meta").get(meta::SUBSCRIPTION_ID));
-                if let Some(awaited) = self.state.lock().awaited.get_mut(&listen)
-                    && let Some(waiting) = awaited.acknowledged.take()
-                {
-                    let _ = waiting.send(params.get("notifications").to_buf());
-                }
-            }
+            method::ACKNOWLEDGED => self.hand_to_stream(notification, params),
             // A modern server can cancel only a listen of ours, a legacy one only a request of its
             // own.
             method::CANCELLED if self.is_modern() => {

@@ -68,7 +68,7 @@ impl State {
     /// Ends the requests that errors with no id must have been meant for.
     fn settle_strays(&mut self) {
         let open = self.awaited.iter().filter_map(|(id, request)| match id {
-            Id::Number(id) if !request.is_listen => Some(*id),
+            Id::Number(id) if request.stream.is_none() => Some(*id),
             _ => None,
         });
         for (id, error) in self.strays.blame(open) {
@@ -82,9 +82,8 @@ impl State {
 /// A request of ours.
 struct Awaited {
     answer: oneshot::Sender<Outcome>,
-    acknowledged: Option<oneshot::Sender<JsonBuf>>,
-    /// It is a listen, which stays open though nothing is wrong.
-    is_listen: bool,
+    /// Only a request that opens a stream has it. That stays open though nothing is wrong.
+    stream: Option<mpsc::UnboundedSender<Streamed>>,
     is_list: bool,
 }
 
@@ -102,8 +101,13 @@ pub(super) struct Pending {
     /// It is part of the handshake, which is never cancelled.
     opens: bool,
     answer: oneshot::Receiver<Outcome>,
-    /// For a listen, the filter that the server granted.
-    pub acknowledged: oneshot::Receiver<JsonBuf>,
+    stream: Option<mpsc::UnboundedReceiver<Streamed>>,
+}
+
+/// A notification that names a request of ours as its subscription.
+pub(super) struct Streamed {
+    pub method: String,
+    pub params: JsonBuf,
 }
 
 impl Peer {
@@ -155,37 +159,35 @@ impl Peer {
         mirrors: &[Mirror],
     ) -> Pending {
         let (answer, answered) = oneshot::channel();
-        let (acknowledge, acknowledged) = oneshot::channel();
+        let (streaming, stream) = method::opens_stream(method)
+            .then(mpsc::unbounded_channel)
+            .unzip();
         let awaited = Awaited {
             answer,
-            acknowledged: Some(acknowledge),
-            is_listen: method == method::LISTEN,
+            stream: streaming,
             is_list: ListKind::listed_by(method).is_some(),
         };
         let opens = method::opens_connection(method);
         let mut state = self.state.lock();
         state.last_id += 1;
         let id = state.last_id;
-        match self.lost.borrow().clone() {
+        match self.fault() {
             Some(fault) => awaited.settle(Err(fault.into())),
             None => state.awaited.insert(Id::Number(id), opens, awaited),
         }
         drop(state);
-        self.transmit(
-            message::request(id, method, params).bytes().clone(),
-            mirrors,
-        );
+        self.transmit(message::request(id, method, params).into(), mirrors);
         Pending {
             peer: self.clone(),
             id,
             opens,
             answer: answered,
-            acknowledged,
+            stream,
         }
     }
 
     pub fn notify(&self, method: &str, params: JsonBuf) {
-        self.send(message::notification(method, params).bytes().clone(), &[]);
+        self.send(message::notification(method, params).into(), &[]);
     }
 
     /// Sends a frame to which no answer is awaited.
@@ -215,6 +217,10 @@ impl Peer {
         if let Some(link) = &self.state.lock().link {
             link.send(Outgoing::Restart);
         }
+    }
+
+    pub fn fault(&self) -> Option<Fault> {
+        self.lost.borrow().clone()
     }
 
     /// Waits until the link fails.
@@ -284,6 +290,19 @@ impl Pending {
         outcome
     }
 
+    /// The next notification of a stream. None once the request is over.
+    pub async fn streamed(&mut self) -> Option<Streamed> {
+        self.stream.as_mut()?.recv().await
+    }
+
+    /// The filter that the server grants to a listen. None if that ends first.
+    pub async fn acknowledged(&mut self) -> Option<JsonBuf> {
+        let first = self.streamed().await?;
+        // Nobody reads what follows, so it must not pile up.
+        self.stream = None;
+        Some(first.params.get("notifications").to_buf())
+    }
+
     /// Lets the request run on. Its answer shows only in the log.
     pub fn detach(self) {
         self.stop_waiting();
@@ -303,7 +322,7 @@ impl Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if !self.stop_waiting() || self.opens {
+        if self.answer.is_terminated() || !self.stop_waiting() || self.opens {
             return;
         }
         let Self { peer, id, .. } = self;

@@ -1,8 +1,10 @@
 //! Finding the request that an answer belongs to, by its id.
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
+
+use foldhash::HashMap;
 
 use crate::protocol::Id;
 
@@ -27,7 +29,7 @@ pub struct Matched<T> {
 impl<T> Default for Unanswered<T> {
     fn default() -> Self {
         Self {
-            by_id: HashMap::new(),
+            by_id: HashMap::default(),
             openers: Vec::new(),
             used: None,
         }
