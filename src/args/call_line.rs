@@ -8,7 +8,7 @@ use crate::json::{Encode, Json, JsonBuf, Kind, Object};
 use crate::protocol::method;
 use crate::text;
 use crate::traffic::{MASK, Secrets, is_plain_setting, variable_holding};
-use crate::transport::{Launch, Remote, Target};
+use crate::transport::{Assertion, Launch, Remote, Target};
 
 /// The line, quoted for a POSIX shell, with its secrets masked. With `force` it also repeats
 /// arguments that break the schema.
@@ -206,6 +206,16 @@ impl Line<'_> {
             self.add_path("--signing-key", Some(path));
             self.add_option("--signing-algorithm", algorithm);
         }
+        match &login.assertion {
+            Some(Assertion::Workload(file)) => self.add_path("--workload-jwt", Some(file)),
+            Some(Assertion::Enterprise(provider)) => {
+                self.add_option("--idp", &provider.issuer);
+                self.add_option("--idp-client-id", &provider.client_id);
+                self.add_path("--idp-token", provider.id_token.as_ref());
+            }
+            None => {}
+        }
+        self.add_if(login.dpop, "--dpop");
         self.add_if(login.assume_pkce, "--assume-pkce");
         self.add_if(login.client_credentials, "--client-credentials");
         self.add_if(remote.tls.insecure, "--insecure");

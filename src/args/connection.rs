@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use url::Url;
 
+use super::login::LoginArgs;
 use super::{Exit, Failure};
 use crate::config::{Definition, Found, Input, Server, env_file, sessions};
 use crate::store::Folders;
 use crate::text;
-use crate::transport::{ExactUrl, Launch, LoginOptions, Remote, Target, Tls, TransportKind};
+use crate::transport::{Launch, Remote, Target, Tls, TransportKind};
 
 #[derive(Clone, Debug, Default, Args)]
 pub struct TargetArgs {
@@ -79,51 +79,8 @@ pub struct TargetArgs {
     #[arg(long, help_heading = "Dialling")]
     insecure: bool,
 
-    /// A client that you registered with the issuer
-    #[arg(long, value_name = "ID", help_heading = "OAuth")]
-    client_id: Option<String>,
-    /// That client's secret
-    #[arg(
-        long,
-        value_name = "SECRET",
-        env = "MCP_TUI_CLIENT_SECRET",
-        hide_env_values = true,
-        help_heading = "OAuth"
-    )]
-    client_secret: Option<String>,
-    /// The URL of a client ID metadata document
-    #[arg(long, value_name = "URL", help_heading = "OAuth")]
-    client_metadata_url: Option<Url>,
-    /// The exact callback, instead of a free port on 127.0.0.1
-    #[arg(long, value_name = "URL", help_heading = "OAuth")]
-    callback_url: Option<ExactUrl>,
-    /// Ask for these scopes instead of those that the server names
-    #[arg(long, help_heading = "OAuth")]
-    scope: Vec<String>,
-    /// Ask for a token for this resource instead of the server's URL; '' for none
-    #[arg(long, value_name = "URI", help_heading = "OAuth")]
-    resource: Option<String>,
-    /// Add a parameter to the login page, such as access_type=offline
-    #[arg(long, value_name = "KEY=VALUE", value_parser = login_parameter, help_heading = "OAuth")]
-    login_param: Vec<(String, String)>,
-    /// Log in with PKCE though the issuer does not advertise it
-    #[arg(long, help_heading = "OAuth")]
-    assume_pkce: bool,
-    /// Log in as the client itself, with its secret and no browser
-    #[arg(long, requires = "client_id", help_heading = "OAuth")]
-    client_credentials: bool,
-    /// Log in as the client itself, with a JWT signed by this PEM key
-    #[arg(
-        long,
-        value_name = "FILE",
-        requires = "client_id",
-        help_heading = "OAuth"
-    )]
-    signing_key: Option<PathBuf>,
-    /// The algorithm of that key [default: RS256]
-    #[arg(long, value_name = "ALG", help_heading = "OAuth")]
-    #[arg(value_parser = ["RS256", "RS384", "RS512", "ES256", "ES384"])]
-    signing_algorithm: Option<String>,
+    #[command(flatten)]
+    login: LoginArgs,
     /// Open URLs with this command, and log in without being asked
     #[arg(long, value_name = "COMMAND", help_heading = "OAuth")]
     pub browser: Option<String>,
@@ -300,31 +257,8 @@ impl TargetArgs {
             key: self.key.clone(),
             insecure: self.insecure,
         };
-        self.adjust_login(&mut remote.login);
+        self.login.adjust(&mut remote.login);
         Ok(())
-    }
-
-    fn adjust_login(&self, login: &mut LoginOptions) {
-        login.client_id = self.client_id.clone().or(login.client_id.take());
-        login.client_secret = self.client_secret.clone().or(login.client_secret.take());
-        login.client_metadata_url = self.client_metadata_url.as_ref().map(Url::to_string);
-        login.callback_url = self.callback_url.clone().or(login.callback_url.take());
-        if !self.scope.is_empty() {
-            login.scopes = self
-                .scope
-                .iter()
-                .flat_map(|scopes| scopes.split_whitespace())
-                .map(str::to_owned)
-                .collect();
-        }
-        login.client_credentials |= self.client_credentials || self.signing_key.is_some();
-        login.resource = self.resource.clone().or(login.resource.take());
-        login.parameters.extend_from_slice(&self.login_param);
-        login.assume_pkce |= self.assume_pkce;
-        login.signing_key = self
-            .signing_key
-            .clone()
-            .map(|key| (key, self.signing_algorithm.clone().unwrap_or_default()));
     }
 }
 
@@ -353,21 +287,6 @@ fn confirm(caution: &str, ask: impl FnOnce(&Input) -> Option<String>) -> Result<
         _ => Err(Exit::Usage.with(format!(
             "not started: {caution}\npass --yes to start it anyway"
         ))),
-    }
-}
-
-fn login_parameter(pair: &str) -> Result<(String, String), String> {
-    let (name, value) = pair.split_once('=').ok_or("expected KEY=VALUE")?;
-    match name {
-        "client_id"
-        | "code_challenge"
-        | "code_challenge_method"
-        | "redirect_uri"
-        | "resource"
-        | "response_type"
-        | "scope"
-        | "state" => Err(format!("the login itself sets {name}")),
-        _ => Ok((name.to_owned(), value.to_owned())),
     }
 }
 

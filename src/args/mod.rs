@@ -7,6 +7,7 @@ mod checking;
 mod commands;
 mod connection;
 mod failure;
+mod login;
 mod pairs;
 mod protocol;
 mod rows;

@@ -8,6 +8,15 @@ pub(super) fn scopes(challenge: &Challenge) -> Vec<String> {
     named.split_whitespace().map(str::to_owned).collect()
 }
 
+pub(super) fn offers_only_dpop(challenge: &Challenge) -> bool {
+    let header = challenge
+        .header
+        .as_deref()
+        .unwrap_or_default()
+        .to_lowercase();
+    header.starts_with("dpop") && !header.contains("bearer")
+}
+
 pub(super) fn parameter(challenge: &Challenge, wanted: &str) -> Option<String> {
     let mut rest = challenge.header.as_deref()?;
     while let Some((before, after)) = rest.split_once('=') {

@@ -6,6 +6,7 @@ use http::Method;
 use jsonwebtoken::{EncodingKey, Header};
 use url::{Url, form_urlencoded};
 
+use super::dpop::Prover;
 use super::fetcher::fetch;
 use super::issuer::Issuer;
 use super::random;
@@ -66,11 +67,20 @@ pub(super) async fn ask(
 ) -> Result<JsonBuf, Refusal> {
     let url = issuer.endpoint(endpoint)?;
     let client = Client::of(http, issuer, login);
+    let key = login.proof_key.as_deref().filter(|_| endpoint == "token");
+    let mut prover = key.map(Prover::new).transpose()?;
     let mut first_refusal = None;
     for method in client.methods() {
-        let request = client.request(url.clone(), method, form)?;
-        let answer = fetch(http, request, false).await.map_err(Refusal::outage)?;
-        match reply::read(&answer) {
+        let request = || client.request(url.clone(), method, form);
+        let mut answer = send(http, request()?, &mut prover).await;
+        if prover.is_some()
+            && answer
+                .as_ref()
+                .is_err_and(|refusal| refusal.code == "use_dpop_nonce")
+        {
+            answer = send(http, request()?, &mut prover).await;
+        }
+        match answer {
             Ok(reply) => {
                 login.auth_method = Some(method.to_owned());
                 return Ok(reply);
@@ -86,6 +96,21 @@ pub(super) async fn ask(
         }
     }
     Err(first_refusal.unwrap_or_else(|| "the client cannot authenticate".into()))
+}
+
+async fn send(
+    http: &Http,
+    mut request: Request,
+    prover: &mut Option<Prover>,
+) -> Result<JsonBuf, Refusal> {
+    if let Some(prover) = prover {
+        request = prover.prove(request, None)?;
+    }
+    let answer = fetch(http, request, false).await.map_err(Refusal::outage)?;
+    if let Some(prover) = prover {
+        prover.take_nonce(&answer.headers);
+    }
+    reply::read(&answer)
 }
 
 /// A client, with what it can prove itself by.
@@ -155,7 +180,7 @@ impl<'a> Client<'a> {
                 |text: &str| String::from_iter(form_urlencoded::byte_serialize(text.as_ref()));
             let pair = format!("{}:{}", encode(id), encode(secret));
             authorization = Some(format!("Basic {}", encode_base64(pair.as_bytes())));
-        } else {
+        } else if !id.is_empty() {
             body.append_pair("client_id", id);
             if method == POST {
                 body.append_pair("client_secret", secret);

@@ -20,6 +20,8 @@ pub(super) struct Discovered {
     pub resource: String,
     /// The scopes that the server names in its refusal, or else in its metadata.
     pub scopes: Vec<String>,
+    /// The server takes no bearer tokens.
+    pub requires_dpop: bool,
 }
 
 pub(super) async fn discover(http: &Http, challenge: &Challenge) -> Result<Discovered, String> {
@@ -46,6 +48,8 @@ pub(super) async fn discover(http: &Http, challenge: &Challenge) -> Result<Disco
         issuer,
         resource: resource.unwrap_or_else(|| server.into()),
         scopes,
+        requires_dpop: metadata.get("dpop_bound_access_tokens_required").is_true()
+            || challenge::offers_only_dpop(challenge),
     })
 }
 

@@ -7,6 +7,7 @@ use url::Url;
 
 use super::callback::Callback;
 use super::discovery::{self, Discovered};
+use super::dpop::{self, Prover};
 use super::issuer::Issuer;
 use super::reply::{self, Refusal};
 use super::{LoginEvent, Report, Step, client, random};
@@ -17,15 +18,18 @@ const OFFLINE_ACCESS: &str = "offline_access";
 const PKCE_METHODS: &str = "code_challenge_methods_supported";
 
 pub(super) struct Flow<'a> {
-    http: &'a Http,
-    options: &'a LoginOptions,
-    issuer: Issuer,
+    pub http: &'a Http,
+    pub options: &'a LoginOptions,
+    pub issuer: Issuer,
     resource: String,
     /// The scopes that the server names.
     server_scopes: Vec<String>,
     /// The server has a token of ours, but wants more scopes.
     is_step_up: bool,
-    report: &'a Report,
+    wants_dpop: bool,
+    /// The step that the issuer's token ends.
+    last_step: Step,
+    pub report: &'a Report,
 }
 
 impl<'a> Flow<'a> {
@@ -38,6 +42,7 @@ impl<'a> Flow<'a> {
             issuer,
             resource,
             scopes,
+            requires_dpop,
         } = discovery::discover(http, challenge)
             .await
             .map_err(|why| failed(report, Step::Discover, why))?;
@@ -54,8 +59,24 @@ impl<'a> Flow<'a> {
             resource,
             server_scopes: scopes,
             is_step_up: challenge.lacks_scope(),
+            wants_dpop: requires_dpop || http.remote.login.dpop,
+            last_step: Step::Token,
             report,
         })
+    }
+
+    /// The login that a person takes first, where a company manages who gets in.
+    pub fn at_identity_provider(&self, issuer: Issuer, options: &'a LoginOptions) -> Self {
+        Self {
+            options,
+            issuer,
+            resource: String::new(),
+            server_scopes: Vec::new(),
+            is_step_up: false,
+            wants_dpop: false,
+            last_step: Step::Authorize,
+            ..*self
+        }
     }
 
     fn earlier<'l>(&self, logins: &'l [Login]) -> Option<&'l Login> {
@@ -106,7 +127,7 @@ impl<'a> Flow<'a> {
         }
         if self.is_step_up || scopes.is_empty() {
             let mut named = self.server_scopes.clone();
-            if self.options.client_credentials {
+            if self.options.client_credentials || self.options.assertion.is_some() {
                 named.retain(|scope| scope != OFFLINE_ACCESS);
             } else if !named.is_empty()
                 && self.issuer.lists("scopes_supported", OFFLINE_ACCESS) == Some(true)
@@ -129,23 +150,42 @@ impl<'a> Flow<'a> {
             scopes: self.scopes(logins),
             ..Login::default()
         };
+        if self.wants_dpop {
+            let key = self
+                .issuer
+                .require(dpop::ALGORITHMS, dpop::ALGORITHM)
+                .and_then(|()| dpop::new_key());
+            login.proof_key = Some(key.map_err(|why| self.failed(Step::Identify, why))?);
+        }
+        if let Some(assertion) = &self.options.assertion {
+            return self.log_in_by(assertion, login, assumes_pkce).await;
+        }
         if self.options.client_credentials {
             return self.log_in_as_client(login).await;
         }
-        // Before registering, so that a refusal leaves no client behind.
-        self.check_code_flow(assumes_pkce)
-            .map_err(|why| self.failed(Step::Authorize, why))?;
         // An issuer may forget its clients, as one in development does, so one that we registered
         // serves again only in a step-up.
         let earlier = self.earlier(logins);
         let earlier = earlier.filter(|login| self.is_step_up || login.preregistered);
+        self.log_in_by_browser(login, earlier, assumes_pkce).await
+    }
+
+    pub async fn log_in_by_browser(
+        &self,
+        mut login: Login,
+        earlier: Option<&Login>,
+        assumes_pkce: bool,
+    ) -> Result<Login, Fault> {
+        // Before registering, so that a refusal leaves no client behind.
+        self.check_code_flow(assumes_pkce)
+            .map_err(|why| self.failed(Step::Authorize, why))?;
         let callback = self
             .identify(&mut login, earlier)
             .await
             .map_err(|why| self.failed(Step::Identify, why))?;
         let verifier = random::word().map_err(|why| self.failed(Step::Authorize, why))?;
         let code = self
-            .authorize(&login, callback, &random::challenge_of(&verifier))
+            .authorize(&login, callback, &random::digest_of(&verifier))
             .await
             .map_err(|refusal| self.refused(Step::Authorize, &refusal, &login))?;
         let grant = [
@@ -156,7 +196,7 @@ impl<'a> Flow<'a> {
         ];
         self.get_token(login.clone(), &grant, "granted")
             .await
-            .map_err(|refusal| self.refused(Step::Token, &refusal, &login))
+            .map_err(|refusal| self.refused(self.last_step, &refusal, &login))
     }
 
     /// Logs in as the client itself, with a secret or a signed JWT and no person.
@@ -234,6 +274,7 @@ impl<'a> Flow<'a> {
             *login = Login {
                 scopes: login.scopes.clone(),
                 refresh_token: None,
+                proof_key: login.proof_key.clone(),
                 ..earlier.clone()
             };
             "registered before"
@@ -330,10 +371,14 @@ impl<'a> Flow<'a> {
         if let Some(scope) = login.scope() {
             url.query_pairs_mut().append_pair("scope", &scope);
         }
+        if let Some(key) = &login.proof_key {
+            url.query_pairs_mut()
+                .append_pair("dpop_jkt", &Prover::new(key)?.thumbprint()?);
+        }
         Ok(url)
     }
 
-    async fn get_token(
+    pub async fn get_token(
         &self,
         mut login: Login,
         grant: &[(&str, &str)],
@@ -343,12 +388,17 @@ impl<'a> Flow<'a> {
         form.extend(self.resource_parameter());
         let reply = client::ask(self.http, &self.issuer, "token", &mut login, &form).await?;
         reply::take_tokens(reply.view(), &mut login)?;
-        (self.report)(LoginEvent::Done(Step::Token, how.into()));
+        let binding = match (&login.proof_key, login.is_bound) {
+            (None, _) => "",
+            (Some(_), true) => ", and bound to a key by DPoP",
+            (Some(_), false) => ", but as a bearer token, though DPoP was asked for",
+        };
+        (self.report)(LoginEvent::Done(self.last_step, format!("{how}{binding}")));
         Ok(login)
     }
 
     /// The server's own name for itself, unless the user has given another or none.
-    fn resource_parameter(&self) -> Option<(&str, &str)> {
+    pub fn resource_parameter(&self) -> Option<(&str, &str)> {
         match self.options.resource.as_deref() {
             Some("") => None,
             chosen => Some(("resource", chosen.unwrap_or(&self.resource))),
@@ -372,7 +422,7 @@ impl<'a> Flow<'a> {
         self.failed(step, format!("{refusal}{advice}"))
     }
 
-    fn failed(&self, step: Step, why: String) -> Fault {
+    pub fn failed(&self, step: Step, why: String) -> Fault {
         failed(self.report, step, why)
     }
 }

@@ -1,11 +1,13 @@
 //! OAuth 2.1 for remote servers.
 
+mod assertion;
 mod browser;
 mod callback;
 mod challenge;
 pub mod checklist;
 mod client;
 mod discovery;
+mod dpop;
 mod fetcher;
 mod flow;
 mod issuer;
@@ -38,6 +40,9 @@ pub enum Step {
     Identify,
     #[strum(to_string = "authorize in the browser")]
     Authorize,
+    /// Only an enterprise-managed login has it.
+    #[strum(to_string = "get a grant from the identity provider")]
+    Exchange,
     #[strum(to_string = "get a token")]
     Token,
 }

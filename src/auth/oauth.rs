@@ -5,9 +5,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
+use http::HeaderMap;
 use sha2::{Digest, Sha256};
 use tokio::sync::Mutex;
 
+use super::assertion::identity;
+use super::dpop::Prover;
 use super::flow::Flow;
 use super::{LoginEvent, Report, Token, challenge, credentials, discovery, logout, token};
 use crate::json::Json;
@@ -15,7 +18,7 @@ use crate::store::credentials::{Credentials, Login};
 use crate::store::{FileError, Folders};
 use crate::text;
 use crate::traffic::Secrets;
-use crate::transport::{Authorizer, Challenge, Fault, Http, LoginOptions, Remote};
+use crate::transport::{Authorizer, Challenge, Fault, Http, LoginOptions, Remote, Request};
 
 pub struct OAuth {
     credentials: Credentials,
@@ -27,6 +30,8 @@ pub struct OAuth {
     report: Box<Report>,
     /// Locked for a whole login, so that requests side by side share one.
     state: Mutex<State>,
+    /// Only a token that is bound to a key has it.
+    prover: parking_lot::Mutex<Option<Prover>>,
 }
 
 struct State {
@@ -63,6 +68,7 @@ impl OAuth {
             assumes_pkce: remote.login.assume_pkce.into(),
             report: Box::new(report),
             state,
+            prover: None.into(),
         }
     }
 
@@ -85,7 +91,7 @@ impl OAuth {
         let login = self
             .log_in(&flow, &self.logins().await?, &challenge)
             .await?;
-        self.hold(&mut state, Some(login));
+        self.hold(&mut state, Some(login))?;
         state.fresh = false;
         Ok(true)
     }
@@ -98,7 +104,7 @@ impl OAuth {
         let logins = self.logins().await?;
         self.stored(Credentials::clear).await?;
         state.asked = None;
-        self.hold(&mut state, None);
+        self.hold(&mut state, None)?;
         Ok(logins)
     }
 
@@ -128,6 +134,7 @@ impl OAuth {
                 .refresh_token
                 .iter()
                 .chain(&login.client_secret)
+                .chain(&login.proof_key)
                 .chain([&login.access_token])
         });
         for secret in material {
@@ -143,6 +150,8 @@ impl OAuth {
             client_id,
             scopes,
             client_credentials,
+            dpop,
+            assertion,
             ..
         } = &self.options;
         client_id.as_ref().is_none_or(|id| *id == login.client_id)
@@ -152,6 +161,10 @@ impl OAuth {
             && (scopes.is_empty()
                 || BTreeSet::from_iter(scopes) == BTreeSet::from_iter(&login.named_scopes))
             && (!client_credentials || login.is_of_client())
+            && (!dpop || login.proof_key.is_some())
+            && assertion.as_ref().is_none_or(|given| {
+                identity(given).is_ok_and(|identity| Some(identity) == login.asserted)
+            })
     }
 
     fn secret_digest(&self) -> Option<String> {
@@ -199,12 +212,16 @@ impl OAuth {
     }
 
     /// Makes this login's token the one that is sent.
-    fn hold(&self, state: &mut State, login: Option<Login>) {
+    fn hold(&self, state: &mut State, login: Option<Login>) -> Result<(), Fault> {
+        let bound = login.as_ref().filter(|login| login.is_bound);
+        let key = bound.and_then(|login| login.proof_key.as_deref());
+        *self.prover.lock() = key.map(Prover::new).transpose().map_err(Fault::Local)?;
         (self.report)(LoginEvent::Token(login.as_ref().map(Token::of_login)));
         state.can_refresh = login
             .as_ref()
             .is_some_and(|login| login.refresh_token.is_some());
         state.token = login.map(|login| login.access_token);
+        Ok(())
     }
 
     async fn renew(
@@ -227,7 +244,7 @@ impl OAuth {
         }
         let lacks_scope = challenge.lacks_scope();
         let may_refresh = !lacks_scope && latest.is_some_and(|login| login.refresh_token.is_some());
-        let needs_person = !self.attended && !self.options.client_credentials;
+        let needs_person = !self.attended && self.options.needs_person();
         if needs_person && !may_refresh {
             return Err(self.advice(challenge, latest));
         }
@@ -321,12 +338,28 @@ impl Authorizer for OAuth {
         self.state.try_lock().is_err()
     }
 
+    fn present(&self, request: Request, token: &str) -> Result<Request, Fault> {
+        let prover = self.prover.lock();
+        let scheme = if prover.is_some() { "DPoP" } else { "Bearer" };
+        let request = request.with([("authorization", &*format!("{scheme} {token}"))])?;
+        match &*prover {
+            Some(prover) => prover.prove(request, Some(token)).map_err(Fault::Local),
+            None => Ok(request),
+        }
+    }
+
+    fn take_nonce(&self, response: &HeaderMap) {
+        if let Some(prover) = &mut *self.prover.lock() {
+            prover.take_nonce(response);
+        }
+    }
+
     async fn token(&self) -> Result<Option<String>, Fault> {
         let mut state = self.state.lock().await;
         if !state.loaded {
             let latest = self.logins().await?.into_iter().next();
             if latest.as_ref().is_some_and(|login| self.suits(login)) {
-                self.hold(&mut state, latest);
+                self.hold(&mut state, latest)?;
             }
             state.loaded = true;
         }
@@ -349,7 +382,7 @@ impl Authorizer for OAuth {
                 return Err(new_token_refused(http, &challenge, token));
             }
             let login = self.renew(http, &challenge, &mut state).await?;
-            self.hold(&mut state, Some(login));
+            self.hold(&mut state, Some(login))?;
             state.fresh = false;
         }
         Ok(())

@@ -12,7 +12,7 @@ pub(super) fn word() -> Result<String, String> {
     Ok(URL_SAFE_NO_PAD.encode(bytes))
 }
 
-/// PKCE's S256 challenge for a verifier.
-pub(super) fn challenge_of(verifier: &str) -> String {
-    URL_SAFE_NO_PAD.encode(Sha256::digest(verifier))
+/// What stands for a secret in public: PKCE's challenge for a verifier, and DPoP's hash of a token.
+pub(super) fn digest_of(secret: &str) -> String {
+    URL_SAFE_NO_PAD.encode(Sha256::digest(secret))
 }

@@ -109,6 +109,9 @@ pub(super) fn take_tokens(reply: Json<'_>, login: &mut Login) -> Result<(), Refu
     if let Some(token) = text(reply.get("refresh_token")) {
         login.refresh_token = Some(token);
     }
+    login.id_token = text(reply.get("id_token"));
+    login.is_bound =
+        login.proof_key.is_some() && reply.get("token_type").text().eq_ignore_ascii_case("DPoP");
     let lifetime = seconds(reply.get("expires_in"));
     login.expires_at = lifetime.map(|seconds| unix_time().saturating_add(seconds));
     let granted = scopes(reply.get("scope"), &login.scopes);

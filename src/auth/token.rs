@@ -28,14 +28,20 @@ impl Token {
             Some(_) => "by a refresh token",
             None => "by logging in again",
         };
+        let mut origin = vec![
+            ("issuer", login.issuer.clone()),
+            ("client", login.client_id.clone()),
+            ("for", login.asserted.clone().unwrap_or_default()),
+            ("scopes", login.scope().unwrap_or_else(|| "none".into())),
+            ("renewed", refresh.into()),
+        ];
+        origin.retain(|(_, fact)| !fact.is_empty());
+        if login.is_bound {
+            origin.push(("bound", "to a key, by DPoP".into()));
+        }
         Self {
             claims: claims(&login.access_token),
-            origin: vec![
-                ("issuer", login.issuer.clone()),
-                ("client", login.client_id.clone()),
-                ("scopes", login.scope().unwrap_or_else(|| "none".into())),
-                ("renewed", refresh.into()),
-            ],
+            origin,
             expires_at: login.expires_at,
         }
     }

@@ -39,8 +39,10 @@ const UNAPPLIED: &[(&str, &str)] = &[
     ("oauth.authorizationParams", "--login-param adds one"),
     ("oauth.authorizationUrl", FROM_METADATA),
     ("oauth.clientPrivateKey", "--signing-key takes a key's file"),
-    ("oauth.dpop", "mcp-tui has no DPoP"),
-    ("oauth.enterpriseManaged", NO_SUCH_LOGIN),
+    (
+        "oauth.enterpriseManaged",
+        "--idp names the identity provider",
+    ),
     ("oauth.expectedIssuer", FROM_METADATA),
     ("oauth.issuer", FROM_METADATA),
     ("oauth.registrationUrl", FROM_METADATA),

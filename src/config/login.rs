@@ -42,6 +42,7 @@ pub(super) fn read(
             .map(str::to_owned)
             .collect(),
         client_credentials: entry.get("oauthGrantType").is("client_credentials"),
+        dpop: entry.get("oauth").get("dpop").is_true(),
         ..LoginOptions::default()
     })
 }

@@ -31,6 +31,13 @@ pub struct Login {
     pub refresh_token: Option<String>,
     /// When the access token expires, in Unix seconds.
     pub expires_at: Option<i64>,
+    /// The private key that signs DPoP proofs, and whether the access token is bound to it.
+    pub proof_key: Option<String>,
+    pub is_bound: bool,
+    /// Whom the JWT spoke for, if the token was granted for one.
+    pub asserted: Option<String>,
+    /// It is used at once, and never stored.
+    pub id_token: Option<String>,
 }
 
 /// The logins to one server, the latest first.
@@ -170,7 +177,7 @@ fn keyring(key: &str) -> Option<keyring::Entry> {
 impl Login {
     /// Whether the client logged in as itself, with no person.
     pub fn is_of_client(&self) -> bool {
-        self.redirect_uri.is_empty()
+        self.redirect_uri.is_empty() && self.asserted.is_none()
     }
 
     /// The scopes as OAuth writes them, if there are any.
@@ -194,6 +201,10 @@ impl Login {
             access_token: text("accessToken").unwrap_or_default(),
             refresh_token: text("refreshToken"),
             expires_at: json.get("expiresAt").as_i64(),
+            proof_key: text("proofKey"),
+            is_bound: json.get("bound").is_true(),
+            asserted: text("asserted"),
+            id_token: None,
         }
     }
 
@@ -211,6 +222,9 @@ impl Login {
             "accessToken" => self.access_token,
             "refreshToken" => self.refresh_token,
             "expiresAt" => self.expires_at,
+            "proofKey" => self.proof_key,
+            "bound" => self.is_bound.then_some(true),
+            "asserted" => self.asserted,
         }
     }
 }

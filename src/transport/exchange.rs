@@ -17,7 +17,9 @@ const MAX_LOGGED_BODY: usize = 64 << 10;
 
 const MIRROR_PREFIX: &str = "mcp-param-";
 
-const OAUTH_MATERIAL: [&str; 8] = [
+const OAUTH_MATERIAL: [&str; 10] = [
+    "assertion",
+    "subject_token",
     "code",
     "code_verifier",
     "client_secret",

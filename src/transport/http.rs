@@ -59,8 +59,14 @@ impl Challenge {
 
 #[async_trait]
 pub trait Authorizer: Send + Sync {
-    /// The bearer token to send, if there is one.
+    /// The token to send, if there is one.
     async fn token(&self) -> Result<Option<String>, Fault>;
+
+    /// The request with a token, and with the proof that this needs. A proof serves only once.
+    fn present(&self, request: Request, token: &str) -> Result<Request, Fault>;
+
+    /// Takes in what the server wants in the next proof.
+    fn take_nonce(&self, response: &HeaderMap);
 
     /// Gets a better token, so that the request can be sent again.
     async fn authorize(&self, http: &Http, challenge: Challenge) -> Result<(), Fault>;
@@ -114,12 +120,18 @@ impl Http {
     /// asks.
     pub(super) async fn send(&self, request: Request) -> Result<Response, Fault> {
         let mut refusals = 0;
+        let mut nonce_requests = 0;
         loop {
-            let (authorized, token) = self.authorized(request.clone()).await?;
-            let response = self.send_patiently(authorized).await?;
+            let token = self.token().await?;
+            let with_own = request.clone().with(pairs(&self.remote.headers))?;
+            let response = self.send_patiently(with_own, token.as_deref()).await?;
             let status = response.status();
             if !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
                 return Ok(response);
+            }
+            if token.is_some() && asks_for_nonce(&response) && nonce_requests < MAX_REFUSALS {
+                nonce_requests += 1;
+                continue;
             }
             let challenge = Challenge {
                 header: challenge_header(&response),
@@ -152,22 +164,21 @@ impl Http {
         request: Request,
         headers: &[(String, String)],
     ) -> Result<Response, Fault> {
-        let (authorized, _) = self.authorized(request).await?;
-        self.follow(authorized.with(pairs(headers))?, false).await
-    }
-
-    /// The request with the user's headers and any token, and that token.
-    async fn authorized(&self, request: Request) -> Result<(Request, Option<String>), Fault> {
-        let token = match &self.authorizer {
-            Some(authorizer) => authorizer.token().await?,
-            None => None,
-        };
-        let bearer = token.as_ref().map(|token| format!("Bearer {token}"));
-        let authorization = bearer.as_deref().map(|bearer| ("authorization", bearer));
+        let is_replaced = headers
+            .iter()
+            .any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+        let token = self.token().await?.filter(|_| !is_replaced);
         let request = request
             .with(pairs(&self.remote.headers))?
-            .with(authorization)?;
-        Ok((request, token))
+            .with(pairs(headers))?;
+        self.follow(request, token.as_deref(), false).await
+    }
+
+    async fn token(&self) -> Result<Option<String>, Fault> {
+        match &self.authorizer {
+            Some(authorizer) => authorizer.token().await,
+            None => Ok(None),
+        }
     }
 
     /// Whether requests may be waiting for a person.
@@ -178,13 +189,17 @@ impl Http {
     }
 
     /// Sends a request, and again while the server is too busy to take it.
-    async fn send_patiently(&self, request: Request) -> Result<Response, Fault> {
+    async fn send_patiently(
+        &self,
+        request: Request,
+        token: Option<&str>,
+    ) -> Result<Response, Fault> {
         let mut retries = 0;
         loop {
             if retries > 0 && self.withdrawal.has_happened() {
                 return Err(Fault::Closed);
             }
-            let response = self.follow(request.clone(), false).await?;
+            let response = self.follow(request.clone(), token, false).await?;
             let status = response.status();
             let Some(wait) = retry::wait(&request, status, response.headers(), retries) else {
                 return Ok(response);
@@ -211,15 +226,29 @@ impl Http {
     /// Sends a request that is no part of MCP, such as OAuth's, and logs its answer whole.
     pub async fn fetch(&self, request: Request, follow_redirects: bool) -> Result<Response, Fault> {
         if follow_redirects {
-            self.follow(request, true).await
+            self.follow(request, None, true).await
         } else {
             self.exchange(request, true).await
         }
     }
 
-    async fn follow(&self, mut request: Request, log_body: bool) -> Result<Response, Fault> {
+    async fn follow(
+        &self,
+        mut request: Request,
+        token: Option<&str>,
+        log_body: bool,
+    ) -> Result<Response, Fault> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.exchange(request.clone(), log_body).await?;
+            let response = match self.authorizer.as_ref().zip(token) {
+                Some((authorizer, token)) => {
+                    let response = self
+                        .exchange(authorizer.present(request.clone(), token)?, log_body)
+                        .await?;
+                    authorizer.take_nonce(response.headers());
+                    response
+                }
+                None => self.exchange(request.clone(), log_body).await?,
+            };
             if !response.status().is_redirection() {
                 return Ok(response);
             }
@@ -400,7 +429,17 @@ fn unfollowed(url: &Url, status: StatusCode, next: &Url) -> Fault {
     Fault::Refused(format!("{url} redirects ({status}) to {next}, which {why}"))
 }
 
-/// The `WWW-Authenticate` header. Of several, it is one that offers a bearer token.
+fn asks_for_nonce(response: &Response) -> bool {
+    let mut challenges = response.headers().get_all(header::WWW_AUTHENTICATE).iter();
+    challenges.any(|value| {
+        value
+            .to_str()
+            .is_ok_and(|text| text.contains("use_dpop_nonce"))
+    })
+}
+
+/// The `WWW-Authenticate` header. Of several, it is one that names an error, or else one that offers
+/// a bearer token.
 pub(super) fn challenge_header(response: &Response) -> Option<String> {
     let headers = response.headers();
     headers
@@ -409,7 +448,9 @@ pub(super) fn challenge_header(response: &Response) -> Option<String> {
         // AWS API Gateway renames the header.
         .chain(headers.get_all("x-amzn-remapped-www-authenticate"))
         .filter_map(|value| value.to_str().ok())
-        .max_by_key(|value| value.to_ascii_lowercase().contains("bearer"))
+        .max_by_key(|value| {
+            ["error=", "bearer", "dpop"].map(|word| value.to_ascii_lowercase().contains(word))
+        })
         .map(str::to_owned)
 }
 

@@ -13,6 +13,7 @@ mod framing;
 mod http;
 mod lines;
 pub mod listener;
+mod login_options;
 mod lookout;
 #[cfg(test)]
 pub mod memory;
@@ -49,12 +50,13 @@ pub use self::exchange::{Exchange, Request, as_curl, media_type};
 pub use self::fault::Fault;
 pub use self::http::{Authorizer, Challenge, Http};
 pub use self::lines::{Line, LineBuffer, meant_answer};
+pub use self::login_options::{Assertion, ExactUrl, IdentityProvider, LoginOptions};
 pub use self::process::{Process, command, describe_exit, filter_through};
 pub use self::provoking::Provoked;
 pub use self::reopening::{Gap, Reopening};
 pub use self::session::KeptServer;
 pub use self::signals::{INTERRUPT, Signals};
-pub use self::target::{ExactUrl, Launch, LoginOptions, Remote, Target, Tls, TransportKind};
+pub use self::target::{Launch, Remote, Target, Tls, TransportKind};
 use crate::traffic::{Channel, ConnectionId, Entry, Happening, Secrets};
 
 /// How many batches of entries may wait. Past that the server's writes block.

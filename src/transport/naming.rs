@@ -20,7 +20,7 @@ impl Target {
                 for (name, value) in &remote.headers {
                     secrets.add_request_header(name, value);
                 }
-                if let Some(secret) = &remote.login.client_secret {
+                for secret in remote.login.client_secrets() {
                     secrets.add_named("client_secret", secret);
                 }
             }

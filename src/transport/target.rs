@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::LoginOptions;
 use super::session::KeptServer;
 use crate::json::Json;
 
@@ -73,49 +74,6 @@ pub struct Tls {
     pub certificate: Option<PathBuf>,
     pub key: Option<PathBuf>,
     pub insecure: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LoginOptions {
-    pub client_id: Option<String>,
-    pub client_secret: Option<String>,
-    pub client_metadata_url: Option<String>,
-    pub callback_url: Option<ExactUrl>,
-    pub scopes: Vec<String>,
-    /// Use the client credentials grant, which needs no person.
-    pub client_credentials: bool,
-    /// A private key that signs the client's JWT, and its algorithm.
-    pub signing_key: Option<(PathBuf, String)>,
-    /// What tokens are asked for, in place of the server's own name. Empty to leave that out.
-    pub resource: Option<String>,
-    /// Further parameters for the login page.
-    pub parameters: Vec<(String, String)>,
-    /// Go on with an issuer that does not advertise PKCE.
-    pub assume_pkce: bool,
-}
-
-/// A URL with the text that it was read from, for a peer that compares it letter by letter.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ExactUrl {
-    pub url: Url,
-    pub text: String,
-}
-
-impl std::str::FromStr for ExactUrl {
-    type Err = url::ParseError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(Self {
-            url: text.parse()?,
-            text: text.trim().to_owned(),
-        })
-    }
-}
-
-impl fmt::Display for ExactUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
 }
 
 impl Launch {
@@ -244,14 +202,8 @@ impl Target {
             Self::Command(launch) => launch.cwd = Some(launch.folder()),
             Self::Remote(remote) => {
                 let tls = &mut remote.tls;
-                let signing_key = remote.login.signing_key.as_mut().map(|(path, _)| path);
-                let paths = [
-                    tls.ca.as_mut(),
-                    tls.certificate.as_mut(),
-                    tls.key.as_mut(),
-                    signing_key,
-                ];
-                for path in paths.into_iter().flatten() {
+                let paths = [tls.ca.as_mut(), tls.certificate.as_mut(), tls.key.as_mut()];
+                for path in paths.into_iter().chain(remote.login.files_mut()).flatten() {
                     if let Ok(absolute) = std::path::absolute(&path) {
                         *path = absolute;
                     }

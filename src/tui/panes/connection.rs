@@ -283,5 +283,11 @@ pub fn login_steps(server: &ServerState, context: &Context) -> Vec<Line<'static>
         Some((_, Err(_))) => span(format!("✗ {step}"), theme().bad).into(),
         None => quiet(format!("○ {step}")).into(),
     };
-    Step::VARIANTS.iter().map(line).collect()
+    // Not every kind of login has every step.
+    let is_due = |step: &&Step| {
+        let is_taken = taken.iter().any(|(other, _)| other == *step);
+        let is_passed = taken.iter().any(|(other, _)| other > *step);
+        is_taken || !(is_passed || **step == Step::Exchange)
+    };
+    Step::VARIANTS.iter().filter(is_due).map(line).collect()
 }
