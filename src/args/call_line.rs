@@ -87,19 +87,27 @@ impl Line<'_> {
             method::READ_RESOURCE => "read",
             _ => "send",
         };
-        if command == "send" || reads_as_option {
+        if let Some(delivery) = call.delivery {
+            self.add_option("listen", &format!("--event={}", name.text()));
+            self.add_arguments(arguments);
+            self.add_option("--delivery", &delivery.to_string());
+        } else if command == "send" || reads_as_option {
             self.add_option("send", &call.method);
             self.add_if(params.view().exists(), &params.to_string());
         } else if command == "read" {
             self.add_option(command, &uri.text());
         } else {
             self.add_option(command, &name.text());
-            // These are masked already, and masking them again could touch their names.
-            for word in argument_words(arguments) {
-                self.words.push(text::shell_line([word]));
-            }
+            self.add_arguments(arguments);
             self.add_if(force, "--force");
             self.add_if(call.as_task, "--task");
+        }
+    }
+
+    /// They are masked already, and masking them again could touch their names.
+    fn add_arguments(&mut self, arguments: Json<'_>) {
+        for word in argument_words(arguments) {
+            self.words.push(text::shell_line([word]));
         }
     }
 
@@ -123,6 +131,7 @@ impl Line<'_> {
         let profile = options.profile.as_ref().map(|profile| &profile.id);
         for (option, value) in [
             ("--as", profile),
+            ("--webhook-url", options.webhook_url.as_ref()),
             ("--client-name", options.client_name.as_ref()),
             ("--client-version", options.client_version.as_ref()),
         ] {

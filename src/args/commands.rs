@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{Checking, Fuzzing, Loading, ProtocolArgs, TargetArgs};
+use super::{Checking, Fuzzing, Listening, Loading, ProtocolArgs, TargetArgs};
 use crate::config::sessions;
 use crate::protocol::ListKind;
 
@@ -77,7 +77,7 @@ pub struct Screen {
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// List a server's tools, prompts, resources or templates
+    /// List a server's tools, prompts, resources, templates, skills or events
     List {
         #[arg(value_name = "WHAT")]
         kind: ListKind,
@@ -118,6 +118,17 @@ pub enum Command {
         #[command(flatten)]
         connecting: Connecting,
     },
+    /// Read a skill, or another file or directory of it, and check it against its digest
+    Skill {
+        /// The skill's name, or the URI of its SKILL.md
+        name: String,
+        /// A path in the skill [default: SKILL.md]
+        path: Option<String>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        connecting: Connecting,
+    },
     /// Send any request
     Send {
         method: String,
@@ -136,11 +147,10 @@ pub enum Command {
         #[command(flatten)]
         connecting: Connecting,
     },
-    /// Print notifications, one JSON line each, until interrupted
+    /// Print notifications or an event's occurrences, one JSON line each, until interrupted
     Listen {
-        /// Resources to subscribe to
-        #[arg(value_name = "URI")]
-        uris: Vec<String>,
+        #[command(flatten)]
+        listening: Listening,
         #[command(flatten)]
         output: Output,
         #[command(flatten)]

@@ -7,6 +7,7 @@ mod checking;
 mod commands;
 mod connection;
 mod failure;
+mod listening;
 mod login;
 mod pairs;
 mod protocol;
@@ -25,6 +26,7 @@ pub use commands::{
 };
 pub use connection::{Choice, TargetArgs, check_watch};
 pub use failure::{Exit, Failure};
+pub use listening::Listening;
 pub use pairs::Untyped;
 pub use protocol::ProtocolArgs;
 

@@ -13,6 +13,7 @@ use crate::json::{self, Encode, Json, JsonBuf, Object};
 use crate::protocol::LogLevel;
 use crate::store::Folders;
 use crate::text;
+use crate::transport::ExactUrl;
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Protocol")]
@@ -52,6 +53,12 @@ pub struct ProtocolArgs {
     /// Answer sampling with this command: it reads the request as JSON, and prints text or a result
     #[arg(long, value_name = "COMMAND", help_heading = "Answering")]
     sampling_command: Option<String>,
+    /// Have events delivered to this public address, of a tunnel that leads to --webhook-port
+    #[arg(long, value_name = "URL", help_heading = "Answering")]
+    webhook_url: Option<ExactUrl>,
+    /// Receive webhooks at this port of 127.0.0.1 [default: 6280 with --webhook-url, else a free one]
+    #[arg(long, value_name = "PORT", help_heading = "Answering")]
+    webhook_port: Option<u16>,
 }
 
 impl ProtocolArgs {
@@ -84,6 +91,8 @@ impl ProtocolArgs {
             sampling_command: sampling_command
                 .map_err(|error| Exit::Usage.with(format!("--sampling-command: {error}")))?
                 .unwrap_or_default(),
+            webhook_url: self.webhook_url.as_ref().map(ExactUrl::to_string),
+            webhook_port: self.webhook_port,
             browser: target.browser.clone(),
             ..defaults
         })

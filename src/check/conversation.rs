@@ -3,12 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::events::Payloads;
 use super::notifications::Work;
 use super::probes::Verdict;
 use super::report::quoted;
 use super::tools::Tools;
 use super::{Report, Rule, input};
 use crate::json::{Json, JsonBuf, Kind};
+use crate::protocol::skills::Entries;
 use crate::protocol::{Id, Message, Revision, Shape, TaskStatus, code, meta, method};
 use crate::traffic::{Answer, Channel, ConnectionId, Entry, Happening, Request, Step, Tracker};
 
@@ -66,6 +68,8 @@ pub(super) struct Conversation {
     pub cache_scopes: HashMap<String, JsonBuf>,
     pub final_tasks: HashMap<String, TaskStatus>,
     pub tools: Tools,
+    pub skills: Entries,
+    pub payloads: Payloads,
 }
 
 impl Conversation {
@@ -118,6 +122,9 @@ impl Conversation {
             Some(Happening::RepeatedEventId) => Rule::EventIdReused,
             Some(Happening::ResponseOnGet) => Rule::GetResponse,
             Some(Happening::StreamLingered) => Rule::StreamLingers,
+            Some(Happening::NoHeartbeat) => Rule::EventHeartbeat,
+            Some(Happening::BadDelivery) => Rule::WebhookDelivery,
+            Some(Happening::Delivered) => return self.judge_delivery(entry.facts(), report),
             Some(Happening::Provoking) => {
                 self.is_provoked = true;
                 return;
@@ -252,14 +259,10 @@ impl Conversation {
         asked.method == method::DISCOVER && !self.revision().is_modern() && !is_modern()
     }
 
-    /// The params of the open listen with this id.
-    pub fn open_listen(&self, id: &Id) -> Option<JsonBuf> {
+    /// The params of the open request with this id and method.
+    pub fn open_request(&self, id: &Id, name: &str) -> Option<JsonBuf> {
         let request = self.tracker.unanswered(self.connection, id)?;
-        request
-            .message()
-            .method
-            .is(method::LISTEN)
-            .then(|| request.params())
+        request.message().method.is(name).then(|| request.params())
     }
 
     fn judge_request(&mut self, message: &Message<'_>, report: &mut Report) {

@@ -3,6 +3,7 @@
 
 pub mod advice;
 mod conversation;
+mod events;
 mod finding;
 mod http;
 mod input;
@@ -13,9 +14,10 @@ mod responses;
 mod results;
 mod rules;
 mod shapes;
+mod skills;
 mod tools;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::advice::Advice;
 use self::conversation::Conversation;
@@ -42,6 +44,7 @@ pub struct Checker {
 struct Followed {
     conversation: Conversation,
     counts: HashMap<Option<Rule>, usize>,
+    advised: HashSet<String>,
     /// The rules that were tried, whether or not their revision has them.
     touched: HashMap<Revision, RuleSet>,
 }
@@ -66,6 +69,7 @@ impl Checker {
             .or_insert_with(|| Followed {
                 conversation: Conversation::beginning_with(entry),
                 counts: HashMap::new(),
+                advised: HashSet::new(),
                 touched: HashMap::new(),
             });
         let mut report = Report::default();
@@ -78,6 +82,15 @@ impl Checker {
             judgments.tried.push((connection, tried));
         }
         let shown = |said: &str| text::clip(&self.secrets.mask_text(said), SHOWN);
+        for (id, text) in report.advice {
+            if followed.advised.insert(text.clone()) {
+                let advice = Advice {
+                    seq: Some(seq),
+                    ..Advice::new(id, "webhook", shown(&text))
+                };
+                judgments.advice.push((connection, advice));
+            }
+        }
         for fault in report.faults {
             if fault.rule.is_some_and(|rule| !rule.applies_to(revision)) {
                 continue;

@@ -3,7 +3,7 @@
 use super::conversation::Conversation;
 use super::{Report, Rule, shapes};
 use crate::json::Json;
-use crate::protocol::{Id, ListKind, Message, meta, method};
+use crate::protocol::{Id, ListKind, Message, events, meta, method};
 
 /// Work that has a progress token. A cancelled request keeps its own, since progress may cross the
 /// cancel.
@@ -26,12 +26,15 @@ impl Conversation {
             method::CANCELLED => {
                 let written = params.get("requestId");
                 let id = Id::of(written);
-                let is_listen = self.ended_listens.contains(&id) || self.open_listen(&id).is_some();
+                let is_listen = self.ended_listens.contains(&id)
+                    || [method::LISTEN, events::STREAM]
+                        .iter()
+                        .any(|name| self.open_request(&id, name).is_some());
                 report.unless(is_listen, Rule::ServerCancel, ".params.requestId", written);
             }
             method::ACKNOWLEDGED => self.judge_listened(&name, params, |_| true, report),
             method::RESOURCE_UPDATED => {
-                self.require_capability("resources", "subscribe", &name, report);
+                self.require_capability(ListKind::Resources, "subscribe", &name, report);
                 // An update may name a part of the resource that was subscribed to.
                 self.judge_listened(
                     &name,
@@ -40,6 +43,7 @@ impl Conversation {
                     report,
                 );
             }
+            _ if events::is_streamed(&name) => self.judge_streamed(&name, params, report),
             _ => self.judge_list_change(&name, params, report),
         }
     }
@@ -51,7 +55,7 @@ impl Conversation {
         if kind == ListKind::Tools {
             self.tools.forget_outputs();
         }
-        self.require_capability(kind.capability(), "listChanged", name, report);
+        self.require_capability(kind, "listChanged", name, report);
         let is_asked_for = |filter: Json<'_>| filter.get(kind.listen_flag()).is_true();
         self.judge_listened(name, params, is_asked_for, report);
     }
@@ -102,16 +106,16 @@ impl Conversation {
         }
     }
 
-    fn require_capability(&self, capability: &str, flag: &str, name: &str, report: &mut Report) {
+    fn require_capability(&self, kind: ListKind, flag: &str, name: &str, report: &mut Report) {
         let is_declared = self
             .server_capabilities
             .as_ref()
-            .is_none_or(|declared| declared.get(capability).get(flag).is_true());
+            .is_none_or(|declared| kind.declared_in(declared.view()).get(flag).is_true());
         report.unless(
             is_declared,
             Rule::Unnegotiated,
             "",
-            format_args!("{name} without {capability}.{flag}"),
+            format_args!("{name} without {}.{flag}", kind.capability()),
         );
     }
 
@@ -123,7 +127,7 @@ impl Conversation {
         report: &mut Report,
     ) {
         let id = params.get("_meta").get(meta::SUBSCRIPTION_ID);
-        let Some(listen) = self.open_listen(&Id::of(id)) else {
+        let Some(listen) = self.open_request(&Id::of(id), method::LISTEN) else {
             return report.unless(self.has_gaps, Rule::ListenId, ".params._meta", id);
         };
         report.tries(&[Rule::ListenId]);

@@ -27,6 +27,8 @@ pub(super) struct Fault {
 #[derive(Default)]
 pub(super) struct Report {
     pub faults: Vec<Fault>,
+    /// Each with its id. The same text is given once for a connection.
+    pub advice: Vec<(&'static str, String)>,
     pub tried: RuleSet,
     /// The revision to judge by, if that is not the conversation's.
     pub revision: Option<Revision>,
@@ -39,6 +41,10 @@ impl Report {
         for &rule in rules {
             self.tried.insert(rule);
         }
+    }
+
+    pub fn advise(&mut self, id: &'static str, text: String) {
+        self.advice.push((id, text));
     }
 
     pub fn push(&mut self, fault: Fault) {

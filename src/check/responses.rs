@@ -3,11 +3,7 @@
 use super::conversation::{Asked, Conversation};
 use super::{Report, Rule, shapes};
 use crate::json::{Json, Kind};
-use crate::protocol::{Id, Message, Revision, Shape, code, meta, method};
-
-/// This extension defines the codes after -32022, for the servers that declare it.
-const EVENTS_EXTENSION: &str = "io.modelcontextprotocol/events";
-const LAST_EVENTS_CODE: i64 = -32027;
+use crate::protocol::{Id, ListKind, Message, Revision, Shape, code, events, meta, method};
 
 impl Conversation {
     pub(super) fn judge_response(
@@ -49,7 +45,7 @@ impl Conversation {
         if !goes_on && let Some(token) = asked.meta("progressToken").present() {
             self.work.remove(&Id::of(token));
         }
-        if asked.method == method::LISTEN {
+        if method::opens_stream(&asked.method) {
             self.ended_listens.insert(asked.id.clone());
         } else if asked.method == method::PING && !self.is_provoked {
             let is_empty = !is_error
@@ -57,8 +53,10 @@ impl Conversation {
                 && message.body.members().all(|(key, _)| key.is("_meta"));
             report.unless(is_empty, Rule::PingReply, "", message.body);
         }
-        if !is_error && !self.is_provoked {
-            self.judge_result(asked, message.body, report);
+        match (self.is_provoked, is_error) {
+            (true, _) => {}
+            (false, true) => self.judge_skill_refusal(asked, message.body, report),
+            (false, false) => self.judge_result(asked, message.body, report),
         }
     }
 
@@ -130,9 +128,9 @@ impl Conversation {
         let has_events = self
             .server_capabilities
             .as_ref()
-            .is_some_and(|declared| declared.get("extensions").get(EVENTS_EXTENSION).exists());
+            .is_some_and(|declared| ListKind::Events.declared_in(declared.view()).exists());
         let last_defined = if has_events {
-            LAST_EVENTS_CODE
+            events::CALLBACK_FAILED
         } else {
             code::UNSUPPORTED_VERSION
         };

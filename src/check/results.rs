@@ -4,7 +4,7 @@ use super::conversation::{Asked, Conversation};
 use super::{Report, Rule, input, shapes};
 use crate::json::{Json, Kind};
 use crate::protocol::message::carries_input;
-use crate::protocol::{ListKind, ResultKind, Revision, TaskStatus, meta, method};
+use crate::protocol::{ListKind, ResultKind, Revision, TaskStatus, meta, method, skills};
 
 const MAX_COMPLETIONS: usize = 100;
 
@@ -38,6 +38,8 @@ impl Conversation {
         };
         shapes::judge(result, shape, ".result", revision, report);
         self.judge_declaration(name, result, report);
+        self.judge_skills(asked, result, report);
+        self.judge_events(asked, result, report);
         if name == method::CALL_TOOL && !is_task {
             self.tools
                 .judge_output(&asked.params.get("name").text(), result, report);
@@ -57,19 +59,26 @@ impl Conversation {
 
     /// Whatever a list or a completion offers must have been declared. An empty one offers nothing.
     fn judge_declaration(&self, name: &str, result: Json<'_>, report: &mut Report) {
-        let (capability, field, holder) = match ListKind::listed_by(name) {
-            Some(kind) => (kind.capability(), kind.field(), result),
-            None if name == method::COMPLETE && self.revision() >= Revision::Mar2025 => {
-                ("completions", "values", result.get("completion"))
-            }
-            None => return,
-        };
-        let Some(declared) = &self.server_capabilities else {
+        let Some(capabilities) = &self.server_capabilities else {
             return;
         };
+        let (capability, declared, field, holder) = match ListKind::listed_by(name) {
+            Some(kind) => (
+                kind.capability(),
+                kind.declared_in(capabilities.view()),
+                kind.field(),
+                result,
+            ),
+            None if name == method::COMPLETE && self.revision() >= Revision::Mar2025 => (
+                "completions",
+                capabilities.get("completions"),
+                "values",
+                result.get("completion"),
+            ),
+            None => return,
+        };
         report.unless(
-            declared.get(capability).present().is_some()
-                || holder.get(field).items().next().is_none(),
+            declared.present().is_some() || holder.get(field).items().next().is_none(),
             Rule::Undeclared,
             "",
             format_args!("{field} from a server that does not declare {capability}"),
@@ -114,8 +123,8 @@ impl Conversation {
             return false;
         }
         let is_retry = carries_input(asked.params.view());
-        if matches!(name, method::DISCOVER | method::READ_RESOURCE) && !is_retry
-            || ListKind::listed_by(name).is_some()
+        if matches!(name, method::DISCOVER | method::READ_RESOURCE | skills::GET) && !is_retry
+            || ListKind::listed_by(name).is_some_and(|kind| kind != ListKind::Events)
         {
             self.judge_cache_fields(asked, result, report);
         } else if name == method::GET_TASK {

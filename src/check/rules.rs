@@ -273,6 +273,47 @@ rules! {
             "result, error or inputRequests, as the task's status calls for"
             "add the member that goes with the status";
     }
+    "no skill was listed" {
+        SkillName Must, R5..=R5 "seps/2640-skills-extension"
+            "a name of up to 64 lower-case letters, digits and single hyphens, which is the last folder of the URI, and a description of 1 to 1024 characters"
+            "serve the skill as skill://NAME/SKILL.md, with that name and a description in its front matter";
+        SkillManifest Must, R5..=R5 "seps/2640-skills-extension"
+            "each file of the skill's folder once, SKILL.md too, with sha256: and 64 lower-case hex digits"
+            "make resources by walking the skill's folder, or set it to \"dynamic\"";
+        SkillLimits Should, R5..=R5 "seps/2640-skills-extension"
+            "a name of its own, and at most 512 files and 16 MiB, for each skill"
+            "rename or split the skill, since hosts need not load more";
+    }
+    "no file of a skill was read" {
+        SkillContent Must, R5..=R5 "seps/2640-skills-extension"
+            "each listed skill and file to be served, with the size and the digest of its latest entry"
+            "take size and digest from the very bytes that resources/read gives, and anew when a file changes";
+        SkillFrontmatter Must, R5..=R5 "seps/2640-skills-extension"
+            "YAML front matter in SKILL.md that equals the entry's frontmatter"
+            "parse SKILL.md, and put every field of its front matter in the entry";
+    }
+    "no event was listed" {
+        EventType Must, R5..=R5 "seps/3415-events-extension"
+            "at least one delivery, valid JSON Schemas and a valid x-mcp-header"
+            "mend the event's definition";
+    }
+    "no subscription brought anything of that kind" {
+        EventPayload Must, R5..=R5 "seps/3415-events-extension"
+            "the subscribed event's name, an ISO 8601 timestamp, and data that fit its payloadSchema"
+            "send what the event's definition promises";
+        EventStream Must, R5..=R5 "seps/3415-events-extension"
+            "notifications/events/active first, and the stream's id as subscriptionId in each _meta"
+            "confirm the stream as soon as it opens, and copy its request's id into each message";
+        EventHeartbeat Must, R5..=R5 "seps/3415-events-extension"
+            "a message on each stream within its heartbeatMs"
+            "send notifications/events/heartbeat whenever that time passes without an event";
+        WebhookDelivery Must, R5..=R5 "seps/3415-events-extension"
+            "a JSON body with a fresh Standard Webhooks signature, and X-MCP-Subscription-Id"
+            "sign ID.TIMESTAMP.BODY by HMAC-SHA256 with the secret's decoded bytes, and give the time in seconds";
+        WebhookSize Should, R5..=R5 "seps/3415-events-extension"
+            "a delivery of at most 256 KiB"
+            "send what identifies the occurrence, and let a tool give the rest";
+    }
     "only a probe tries it" {
         Unanswered Must, R1..=R5 "basic"
             "an answer to every request, if only an error"
@@ -363,6 +404,7 @@ impl Rule {
             "basic/utilities/tasks" if revision.is_modern() => {
                 return format!("{SITE}/seps/2663-tasks-extension");
             }
+            page if page.starts_with("seps/") => return format!("{SITE}/{page}"),
             _ if self == Self::Batch => return format!("{SITE}/specification/{R3}/changelog"),
             page if revision.is_modern() => page.to_owned(),
             "schema" if revision < R3 => {

@@ -16,7 +16,39 @@ const MODERN: &str = r#"
 > "id":0,"method":"server/discover"
 < "id":0,"result":{"supportedVersions":["2026-07-28"],"capabilities":{"logging":{},"tools":{}},CACHED}"#;
 
-const SHORTHANDS: [(&str, &str); 13] = [
+const SHORTHANDS: [(&str, &str); 21] = [
+    (
+        "SKILL_LIST",
+        r#"> "id":8,"method":"skills/list" ; < "id":8,"result":{CACHED,"skills":"#,
+    ),
+    (
+        "SKILL_ENTRY",
+        r#""uri":"skill://a/SKILL.md","frontmatter":{"name":"a","description":"d"}"#,
+    ),
+    (
+        "SKILL_FILE",
+        r#"{"uri":"skill://a/SKILL.md","size":31,"digest":"sha256:81f62cc77d0c68059fd131fe5f32e77d8bb35c4ac85145bf09d5e47e2de80378"}"#,
+    ),
+    (
+        "SKILL_READ",
+        r#"> "id":1,"method":"resources/read","params":{"uri":"skill://a/SKILL.md"} ; < "id":1,"result":{CACHED,"contents":[{"uri":"skill://a/SKILL.md","text":"#,
+    ),
+    (
+        "EVENT_LIST",
+        r#"> "id":8,"method":"events/list" ; < "id":8,"result":{DONE,"events":[{"name":"e","payloadSchema":{"required":["n"]},"delivery":"#,
+    ),
+    (
+        "EVENT_STREAM",
+        r#"> "id":1,"method":"events/stream","params":{"name":"e"}"#,
+    ),
+    (
+        "EVENT_BODY",
+        r#""eventId":"1","name":"e","timestamp":"2027-01-04T12:00:00Z","data":"#,
+    ),
+    (
+        "EXTENDED",
+        r#"> "id":0,"method":"server/discover" ; < "id":0,"result":{"supportedVersions":["2026-07-28"],"capabilities":{"resources":{},"extensions":{"io/skills":{},"io/events":{}}},CACHED}"#,
+    ),
     ("LEGACY", LEGACY),
     ("MODERN", MODERN),
     ("CACHED", r#"DONE,"ttlMs":0,"cacheScope":"public""#),
@@ -56,10 +88,10 @@ const SHORTHANDS: [(&str, &str); 13] = [
 fn judged(script: &str) -> Judgments {
     let script = SHORTHANDS
         .iter()
-        .fold(script.replace(" ; ", "\n"), |script, (short, long)| {
+        .fold(script.to_owned(), |script, (short, long)| {
             script.replace(short, long)
         });
-    let script = script.replace(
+    let script = script.replace(" ; ", "\n").replace(
         "CACHE",
         r#""resultType":"complete","_meta":{"io/serverInfo":{"name":"s","version":"1"}},"ttlMs":0,"cacheScope":"public""#,
     );
@@ -105,6 +137,35 @@ fn script(rule: Rule) -> Option<String> {
         | EndedSession | ResourceMetadata | IssuerMetadata | Pkce => return None,
         Undeclared => {
             r#"LEGACY ; > "id":1,"method":"prompts/list" ; < "id":1,"result":{"prompts":[«{"name":"p"}|»]}"#
+        }
+        SkillName => {
+            r#"EXTENDED ; SKILL_LIST[{"uri":"skill://«b|x/a»/SKILL.md","frontmatter":{"name":"a","description":"d"},"resources":"dynamic"}]}"#
+        }
+        SkillManifest => {
+            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":[«SKILL_FILE,|»SKILL_FILE]}]}"#
+        }
+        SkillLimits => {
+            r#"EXTENDED ; SKILL_LIST[«{SKILL_ENTRY,"resources":"dynamic"},|»{SKILL_ENTRY,"resources":"dynamic"}]}"#
+        }
+        SkillContent => {
+            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":[SKILL_FILE]}]} ; SKILL_READ"---\nname: a\ndescription: «e|d»\n---\n"}]}"#
+        }
+        SkillFrontmatter => {
+            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":"dynamic"}]} ; SKILL_READ"---\nname: a\ndescription: «e|'d'»\n---\n"}]}"#
+        }
+        EventType => r#"EXTENDED ; EVENT_LIST[«|"poll"»]}]}"#,
+        EventPayload => {
+            r#"EXTENDED ; EVENT_LIST["poll"]}]} ; > "id":1,"method":"events/poll","params":{"name":"e"} ; < "id":1,"result":{DONE,"events":[{EVENT_BODY{"«m|n»":1}}]}"#
+        }
+        EventStream => {
+            r#"EXTENDED ; EVENT_STREAM ; < "method":"notifications/events/«heartbeat|active»","params":{"heartbeatMs":1,"_meta":{"io/subscriptionId":1}}"#
+        }
+        EventHeartbeat => r#"EXTENDED ; ! {"event":"«no-heartbeat|note»"}"#,
+        WebhookDelivery => {
+            r#"EXTENDED ; ! {"event":"«bad-delivery|delivered»","headers":{"x-mcp-subscription-id":"s"},"size":9,"body":{EVENT_BODY{}}}"#
+        }
+        WebhookSize => {
+            r#"EXTENDED ; ! {"event":"delivered","headers":{"x-mcp-subscription-id":"s"},"size":26214«5|4»,"body":{EVENT_BODY{}}}"#
         }
         StdoutNoise => "LEGACY ; «<<|E »Listening on 3000",
         BadEnvelope => r#"LEGACY ; <<{"jsonrpc":"«1.0|2.0»","method":"x"}"#,

@@ -240,11 +240,15 @@ impl Driver {
         .await
     }
 
-    pub async fn call(&mut self, call: Call) -> Result<(Outcome, Duration), Failure> {
+    pub fn start(&mut self, call: Call) -> CallId {
         self.last_id += 1;
-        let id = self.last_id;
+        self.send(Command::Call(self.last_id, call));
+        self.last_id
+    }
+
+    pub async fn call(&mut self, call: Call) -> Result<(Outcome, Duration), Failure> {
         let method = call.method.clone();
-        self.send(Command::Call(id, call));
+        let id = self.start(call);
         let finished = self.wait(&method, |event| match event {
             Event::Finished(finished, outcome, elapsed) if finished == id => {
                 Some((outcome, elapsed))

@@ -1,13 +1,12 @@
-//! `list`, `info` and `listen`.
-
-use std::time::Duration;
+//! `list` and `info`.
 
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer, as_client};
 use crate::args::{Connecting, Exit};
-use crate::client::{Command, Event, Listing};
+use crate::client::Listing;
 use crate::json::{Json, JsonBuf, object};
+use crate::protocol::skills::Skill;
 use crate::protocol::{Item, ListKind, ServerInfo};
 use crate::text;
 use crate::transport::TransportKind;
@@ -86,6 +85,15 @@ fn row(item: &Item) -> Vec<String> {
             description,
         ];
     }
+    if item.kind == ListKind::Skills {
+        let skill = Skill(item.json.view());
+        let files = if skill.is_dynamic() {
+            "dynamic".into()
+        } else {
+            text::count(skill.files().count(), "file")
+        };
+        return vec![item.name.clone(), item.id.clone(), files, description];
+    }
     let schema = item.input_schema();
     let [properties, required] = schema.view().pick(["properties", "required"]);
     let argument = |(name, _): (Json<'_>, _)| {
@@ -108,6 +116,7 @@ fn row(item: &Item) -> Vec<String> {
     vec![
         item.id.clone(),
         text::clip(&arguments, MAX_ARGUMENTS),
+        Vec::from_iter(item.deliveries().iter().map(ToString::to_string)).join(" "),
         description,
     ]
 }
@@ -136,31 +145,4 @@ pub(super) async fn info(printer: &Printer, connecting: &Connecting) -> Done {
         }
     };
     Driver::new(connecting)?.run(work).await
-}
-
-pub(super) async fn listen(uris: &[String], printer: &Printer, connecting: &Connecting) -> Done {
-    let mut driver = Driver::new(connecting)?;
-    driver.options().listening = true;
-    driver.listener = Some(printer.clone());
-    let work = async |driver: &mut Driver, _, _| {
-        for uri in uris {
-            driver.send(Command::Subscribe(uri.clone(), true));
-            driver
-                .wait("the subscription", subscription_outcome)
-                .await??;
-        }
-        text::say("listening; Ctrl+C ends it");
-        driver.timeout = Duration::ZERO;
-        Err(driver
-            .wait("", |event| subscription_outcome(event)?.err())
-            .await?)
-    };
-    driver.run(work).await
-}
-
-fn subscription_outcome(event: Event) -> Option<Done> {
-    let Event::Subscribed(uri, outcome) = event else {
-        return None;
-    };
-    Some(outcome.map_err(|why| Exit::ServerError.with(format!("not subscribed to {uri}: {why}"))))
 }

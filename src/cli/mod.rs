@@ -9,6 +9,7 @@ mod driver;
 mod fuzz;
 mod inspect;
 mod junit;
+mod listen;
 mod live;
 mod load;
 mod local;
@@ -18,6 +19,7 @@ mod printer;
 mod questions;
 mod requests;
 mod sessions;
+mod skill;
 mod test;
 
 use self::printer::Printer;
@@ -47,10 +49,10 @@ async fn dispatch(command: Command) -> Done {
             inspect::info(&Printer::new(output)?, &connecting).await
         }
         Command::Listen {
-            uris,
+            listening,
             output,
             connecting,
-        } => inspect::listen(&uris, &Printer::new(output)?, &connecting).await,
+        } => listen::run(&listening, &Printer::new(output)?, &connecting).await,
         Command::Call {
             tool,
             arguments,
@@ -89,6 +91,12 @@ async fn dispatch(command: Command) -> Done {
             output,
             connecting,
         } => requests::read(&uri, &Printer::new(output)?, &connecting).await,
+        Command::Skill {
+            name,
+            path,
+            output,
+            connecting,
+        } => skill::run(&name, path.as_deref(), &Printer::new(output)?, &connecting).await,
         Command::Send {
             method,
             params,

@@ -137,7 +137,7 @@ impl Printer {
         Ok(())
     }
 
-    async fn json_line(&self, json: Json<'_>) -> Done {
+    pub async fn json_line(&self, json: Json<'_>) -> Done {
         let print = |json: Json<'_>| {
             if self.is_terminal {
                 self.prose(&json.to_string())

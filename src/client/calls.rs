@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::session::Session;
 use super::{Call, CallError, CallId, Capability, Event, Outcome, Stop, answers};
 use crate::json::{Encode, Json, JsonBuf, Object};
-use crate::protocol::{ListKind, ResultKind, TaskSupport, code, method};
+use crate::protocol::{ListKind, ResultKind, TaskSupport, code, method, skills};
 use crate::transport::{Backoff, Fault};
 
 /// How many rounds in a row may go by without a person.
@@ -111,6 +111,17 @@ impl Session {
 
     /// The rarer ways of a call are boxed, or every call would be as large as they are.
     async fn call(&self, id: CallId, call: &Call) -> Outcome {
+        if let Some(entry) = self.skill_of(call) {
+            return Box::pin(self.read_in_skill(id, call, entry)).await;
+        }
+        let result = self.call_plainly(id, call).await?;
+        if call.method == skills::GET {
+            self.hold_skill(&result);
+        }
+        Ok(result)
+    }
+
+    pub async fn call_plainly(&self, id: CallId, call: &Call) -> Outcome {
         if self.runs_as_task(call).await? {
             return Box::pin(self.call_as_task(id, call.params.view())).await;
         }
@@ -134,19 +145,9 @@ impl Session {
         if call.method != method::CALL_TOOL || !depends_on_tool {
             return Ok(false);
         }
-        if self.tools.lock().is_none() {
-            // A tool that cannot be listed can still be called.
-            let _ = Box::pin(self.list(ListKind::Tools)).await;
-        }
-        let Some(tool) = self.tool(&call.method, call.params.view()) else {
+        let Some(tool) = self.look_up(ListKind::Tools, call.params.view()).await? else {
             return Ok(false);
         };
-        if tool.disabled {
-            return Err(Stop::NotOverHttp {
-                tool: tool.name,
-                reason: tool.fault.unwrap_or_default(),
-            });
-        }
         let is_wanted = match tool.task_support() {
             TaskSupport::Required => true,
             TaskSupport::Optional => call.as_task,

@@ -1,7 +1,11 @@
 //! Why a call has no result.
 
+use std::time::Duration;
+
 use crate::json::{JsonBuf, SyntaxError};
+use crate::protocol::skills::Mismatch;
 use crate::protocol::{ListKind, RpcError, TaskStatus};
+use crate::text;
 use crate::transport::Fault;
 
 pub type Outcome = Result<JsonBuf, CallError>;
@@ -47,6 +51,12 @@ pub enum Stop {
         "another request had the same id at the same time, so its answer cannot be told; the log has both"
     )]
     AmbiguousId,
+    #[error("{uri} is not what its skill promises: {mismatch}")]
+    Unverified { uri: String, mismatch: Mismatch },
+    #[error("the stream has had no event or heartbeat for {}", text::duration(*.0))]
+    Silent(Duration),
+    #[error("the server has ended the subscription with {0}")]
+    Terminated(RpcError),
     #[error("this result is no longer kept, to stay within the memory limit")]
     NotKept,
 }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::{CallError, Caller, Note, Outcome, Question};
+use super::{Arrival, CallError, Caller, Note, Outcome, Question};
 use crate::auth::LoginEvent;
 use crate::json::{Json, JsonBuf};
+use crate::protocol::events::Delivery;
 use crate::protocol::{Item, ListKind, ServerInfo, TaskState};
 use crate::traffic::{ConnectionId, Entry, Secrets};
 use crate::transport::{Fault, Target, TransportKind};
@@ -29,6 +30,8 @@ pub struct Call {
     pub as_task: bool,
     /// What its elicitations are answered with, in order, before anyone is asked.
     pub answers: Vec<JsonBuf>,
+    /// It subscribes to an event in this way, and runs until it is cancelled.
+    pub delivery: Option<Delivery>,
 }
 
 impl Call {
@@ -38,12 +41,17 @@ impl Call {
             params,
             as_task: false,
             answers: Vec::new(),
+            delivery: None,
         }
     }
 
     /// The call that uses an item with these arguments.
     pub fn of_item(item: &Item, arguments: Json<'_>) -> Self {
-        Self::new(item.kind.use_method(), item.params(arguments))
+        let simplest = || item.deliveries().first().copied().unwrap_or(Delivery::Push);
+        Self {
+            delivery: (item.kind == ListKind::Events).then(simplest),
+            ..Self::new(item.kind.use_method(), item.params(arguments))
+        }
     }
 }
 
@@ -131,6 +139,8 @@ pub enum Event {
     Progress(CallId, Progress),
     /// The call runs as a task, and this is its status.
     Task(CallId, TaskState),
+    /// News of a subscription to an event.
+    Arrived(CallId, Arrival),
     Finished(CallId, Outcome, Duration),
     /// It serves until the connection is next down or connecting.
     Lent(Caller),

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::session::Session;
 use super::{CallError, Event, Listing, Stop};
-use crate::json::{JsonBuf, Kind, object};
+use crate::json::{Json, JsonBuf, Kind, Object};
 use crate::protocol::{Item, ListKind, headers};
 
 const MAX_PAGES: usize = 10_000;
@@ -75,13 +75,31 @@ impl Session {
     }
 
     pub async fn list(&self, kind: ListKind) -> Result<Listing, CallError> {
+        let listing = self.pages(kind, kind.method(), Json::default()).await?;
+        self.listed.lock()[kind] = Some(listing.items.clone());
+        if kind == ListKind::Skills {
+            let mut skills = self.skills.lock();
+            for skill in listing.items.iter() {
+                skills.entries.hold(skill.json.clone());
+            }
+        }
+        Ok(listing)
+    }
+
+    /// Every page of the items that a request with these params gives.
+    pub async fn pages(
+        &self,
+        kind: ListKind,
+        method: &str,
+        first: Json<'_>,
+    ) -> Result<Listing, CallError> {
         let mut pages = Pages::default();
-        let mut params = JsonBuf::default();
+        let mut params = first.to_buf();
         let mut cursors = HashSet::new();
         let mut has_failed = false;
         let problem = loop {
             match self
-                .request(kind.method(), params.view(), None)
+                .request(method, params.view(), None)
                 .await
                 .and_then(|page| pages.add(kind, &page))
             {
@@ -92,7 +110,9 @@ impl Session {
                 Ok(Some(_)) if pages.count == MAX_PAGES => {
                     break Some(format!("it has over {MAX_PAGES} pages"));
                 }
-                Ok(Some(cursor)) => params = object! { "cursor" => cursor },
+                Ok(Some(cursor)) => {
+                    params = Object::copy(first, &[]).with("cursor", cursor).finish()
+                }
                 Err(error @ CallError::Transport(_)) => return Err(error),
                 Err(error) if pages.count == 0 => return Err(error),
                 Err(error) => {
@@ -106,17 +126,13 @@ impl Session {
         if let Some(warning) = &warning {
             self.context.warn(warning.clone());
         }
-        if kind == ListKind::Tools && self.mirrors_headers() {
+        if matches!(kind, ListKind::Tools | ListKind::Events) && self.mirrors_headers() {
             disable_bad_mirrors(&mut pages.items);
         }
-        let listing = Listing {
+        Ok(Listing {
             has_failed,
             ..pages.finish(warning)
-        };
-        if kind == ListKind::Tools {
-            *self.tools.lock() = Some(listing.items.clone());
-        }
-        Ok(listing)
+        })
     }
 }
 

@@ -127,6 +127,11 @@ pub struct Options {
     pub declares_all: bool,
     /// Hear of list changes even without a screen.
     pub listening: bool,
+    /// Redial for the sake of a subscription to an event.
+    pub follows_events: bool,
+    /// The public address that leads to our receiver of webhooks, and that receiver's port.
+    pub webhook_url: Option<String>,
+    pub webhook_port: Option<u16>,
     /// A person can answer questions.
     pub attended: bool,
     /// The command that opens a login's URL unasked.
@@ -161,6 +166,9 @@ impl Options {
             live: false,
             declares_all: false,
             listening: false,
+            follows_events: false,
+            webhook_url: None,
+            webhook_port: None,
             attended: false,
             browser: None,
             fresh_login: false,
@@ -200,7 +208,7 @@ impl Options {
 
     /// Whether the connection is kept up, to hear what the server announces.
     pub(super) fn stays(&self) -> bool {
-        self.live || self.listening
+        self.live || self.listening || self.follows_events
     }
 
     /// Whether the user is taken to be at work on this server: it is on this machine, or watched.

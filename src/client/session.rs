@@ -8,9 +8,12 @@ use tokio::sync::Notify;
 use super::context::Context;
 use super::forgetting::Forgetting;
 use super::peer::{Peer, Pending};
-use super::{CallError, CallId, Outcome, handshake};
+use super::skills::Skills;
+use super::{CallError, CallId, Outcome, Stop, handshake};
 use crate::json::{Json, JsonBuf, Kind, Object, object};
-use crate::protocol::{Item, ListKind, Revision, ServerInfo, headers, meta, method};
+use crate::protocol::{
+    Item, ListKind, PerKind, Revision, ServerInfo, events, headers, meta, method,
+};
 use crate::traffic::Happening;
 use crate::transport::{Fault, TransportKind};
 
@@ -18,8 +21,9 @@ pub(super) struct Session {
     pub context: Arc<Context>,
     pub peer: Arc<Peer>,
     pub info: ServerInfo,
-    /// The tools as last listed. Their schemas decide headers and tasks.
-    pub tools: Mutex<Option<Arc<[Item]>>>,
+    /// Each list as it was last loaded. Definitions decide headers and tasks.
+    pub listed: Mutex<PerKind<Option<Arc<[Item]>>>>,
+    pub skills: Mutex<Skills>,
     /// A signal that the server forgot the session, and has begun a new one.
     pub renewed: Notify,
     /// How often that has happened. Locked while it does.
@@ -33,7 +37,8 @@ impl Session {
             context: peer.context.clone(),
             peer,
             info,
-            tools: Mutex::default(),
+            listed: Mutex::default(),
+            skills: Mutex::default(),
             renewed: Notify::new(),
             renewals: 0.into(),
         }
@@ -48,26 +53,46 @@ impl Session {
         self.is_modern() && self.peer.kind == TransportKind::Http
     }
 
-    /// The listed tool that a request calls.
-    pub fn tool(&self, method: &str, params: Json<'_>) -> Option<Item> {
-        if method != method::CALL_TOOL {
-            return None;
+    /// The listed tool or event whose schema a request's arguments are for.
+    fn with_input_schema(&self, method: &str, params: Json<'_>) -> Option<Item> {
+        match method {
+            method::CALL_TOOL => self.named(ListKind::Tools, params),
+            _ if events::is_of_subscription(method) => self.named(ListKind::Events, params),
+            _ => None,
         }
+    }
+
+    fn named(&self, kind: ListKind, params: Json<'_>) -> Option<Item> {
         let name = params.get("name").as_str()?;
-        self.tools
-            .lock()
+        let listed = self.listed.lock();
+        listed[kind]
             .as_ref()?
             .iter()
-            .find(|tool| tool.id == name)
+            .find(|item| item.id == name)
             .cloned()
+    }
+
+    /// The tool or event that a request names, from a list that is loaded if it has not been. One
+    /// that cannot be listed can still be used.
+    pub async fn look_up(&self, kind: ListKind, params: Json<'_>) -> Result<Option<Item>, Stop> {
+        if self.listed.lock()[kind].is_none() {
+            let _ = Box::pin(self.list(kind)).await;
+        }
+        match self.named(kind, params) {
+            Some(item) if item.disabled => Err(Stop::NotOverHttp {
+                tool: item.name,
+                reason: item.fault.unwrap_or_default(),
+            }),
+            item => Ok(item),
+        }
     }
 
     pub fn start(&self, method: &str, params: Json<'_>, call: Option<CallId>) -> Pending {
         let mut mirrors = Vec::new();
         if self.mirrors_headers()
-            && let Some(tool) = self.tool(method, params)
+            && let Some(item) = self.with_input_schema(method, params)
         {
-            mirrors = headers::mirrors(tool.json.get("inputSchema")).unwrap_or_default();
+            mirrors = headers::mirrors(item.json.get("inputSchema")).unwrap_or_default();
         }
         self.peer.request(
             method,
@@ -163,7 +188,7 @@ pub(super) fn with_meta(
     }
     let mut meta = standard;
     for over in [context.options.meta.view(), given] {
-        if over.exists() {
+        if over.members().next().is_some() {
             meta = Object::merge(meta.finish().view(), over);
         }
     }

@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::context::Context;
+use super::events::Feeds;
 use super::session::Session;
 use super::{CallError, CallId, Caller, Command, Event, Status, handshake};
 use crate::json::JsonBuf;
@@ -44,6 +45,7 @@ struct Supervisor {
     context: Arc<Context>,
     commands: mpsc::UnboundedReceiver<Command>,
     watcher: Watcher,
+    feeds: Feeds,
     /// Commands that came while connecting.
     deferred: Vec<Command>,
     /// How long to wait before redialling, once there has been a connection to lose.
@@ -70,6 +72,7 @@ pub(super) async fn run(context: Arc<Context>, commands: mpsc::UnboundedReceiver
         context,
         commands,
         watcher,
+        feeds: Feeds::default(),
         deferred: Vec::new(),
         redial_in: None,
     };
@@ -100,7 +103,12 @@ impl Supervisor {
     async fn next(&mut self) -> Result<Command, Turn> {
         let command = loop {
             tokio::select! {
-                command = self.commands.recv() => break command.ok_or(Turn::Close)?,
+                command = self.commands.recv() => match command.ok_or(Turn::Close)? {
+                    Command::Call(id, call) if let Some(delivery) = call.delivery => {
+                        self.feeds.start(self.context.clone(), id, call, delivery);
+                    }
+                    command => break command,
+                },
                 change = self.watcher.changed() => self.on_change(change)?,
             }
         };
@@ -112,6 +120,7 @@ impl Supervisor {
                 self.context.emit(Event::WatchPaused(false));
                 return Err(Turn::Restart);
             }
+            Command::Cancel(id) => self.feeds.stop(*id),
             Command::Disconnect => return Err(Turn::Down(Fault::Closed)),
             Command::LogIn => return Err(Turn::LogIn),
             Command::LogOut => return Err(Turn::LogOut),
@@ -230,10 +239,14 @@ impl Supervisor {
             work.background
                 .spawn(session.clone().listen_for_list_changes());
         }
-        for kind in ListKind::all() {
+        // A screen reloads lists unasked, which a server without an extension must not notice.
+        let is_kept =
+            |kind: &ListKind| !context.options.live || !kind.is_extension() || info.offers(*kind);
+        for kind in ListKind::all().filter(is_kept) {
             work.background.spawn(session.clone().keep_listing(kind));
         }
         self.set_up(&session, &mut work);
+        self.feeds.move_to(Some(session.clone()));
         for command in self.deferred.drain(..) {
             work.apply_in_order(&session, command).await;
         }
@@ -241,6 +254,10 @@ impl Supervisor {
             Turn::Restarting => self.make_way(&session, &mut work).await,
             turn => turn,
         };
+        if matches!(turn, Turn::Close) {
+            self.feeds.stop_all().await;
+        }
+        self.feeds.move_to(None);
         work.cancels.clear();
         while work.calls.join_next().await.is_some() {}
         work.background.shutdown().await;
@@ -279,6 +296,7 @@ impl Supervisor {
             .note(Happening::Note, "the server is restarting");
         self.context.emit(Event::Status(Status::Connecting));
         work.background.shutdown().await;
+        self.feeds.move_to(None);
         while !work.calls.is_empty() {
             tokio::select! {
                 _ = work.calls.join_next() => {}

@@ -1,17 +1,20 @@
 //! The changes to one tool, prompt or resource.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::reference::parameters_by_path;
 use super::schemas::{self, Direction};
 use super::{Change, Verdict};
 use crate::json::{Json, JsonBuf, Kind};
+use crate::protocol::skills::Skill;
 use crate::protocol::{Item, ListKind, TaskSupport};
 
 /// The members that are judged one by one. Any other is only said to have changed.
-const JUDGED: [&str; 8] = [
+const JUDGED: [&str; 10] = [
     "inputSchema",
     "outputSchema",
+    "payloadSchema",
+    "delivery",
     "arguments",
     "annotations",
     "execution",
@@ -33,6 +36,7 @@ pub fn judge_item(old: &Item, new: &Item) -> Vec<Change> {
     judge.schemas(Direction::Input, &old.input_schema(), &new.input_schema());
     judge.output();
     judge.promises();
+    judge.deliveries();
     judge.wording();
     judge.others();
     judge.changes.sort_by_key(|change| change.verdict);
@@ -94,11 +98,22 @@ impl<'a> Judge<'a> {
     }
 
     fn output(&mut self) {
-        let (old, new) = self.both("outputSchema");
+        let field = self.new.output_field();
+        let (old, new) = self.both(field);
         match (old.kind() == Kind::Object, new.kind() == Kind::Object) {
             (true, true) => self.schemas(Direction::Output, &old.to_buf(), &new.to_buf()),
-            (true, false) => self.add(Verdict::Breaking, "its outputSchema is gone"),
-            (false, true) => self.add(Verdict::Safe, "it now has an outputSchema"),
+            (true, false) => self.add(Verdict::Breaking, &format!("its {field} is gone")),
+            (false, true) => self.add(
+                Verdict::Safe,
+                &format!(
+                    "it now has {} {field}",
+                    if self.new.kind == ListKind::Events {
+                        "a"
+                    } else {
+                        "an"
+                    }
+                ),
+            ),
             (false, false) => {}
         }
     }
@@ -140,11 +155,30 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn wording(&mut self) {
-        for member in ["description", "title"] {
-            let (old, new) = self.both(member);
-            self.reworded(&format!("its {member}"), &old.text(), &new.text());
+    fn deliveries(&mut self) {
+        let (before, after) = (self.old.deliveries(), self.new.deliveries());
+        for lost in before.iter().filter(|way| !after.contains(way)) {
+            self.add(
+                Verdict::Breaking,
+                &format!("it is no longer delivered by {lost}"),
+            );
         }
+        for gained in after.iter().filter(|way| !before.contains(way)) {
+            self.add(
+                Verdict::Safe,
+                &format!("it is now delivered by {gained} too"),
+            );
+        }
+    }
+
+    fn wording(&mut self) {
+        self.reworded(
+            "its description",
+            &self.old.description(),
+            &self.new.description(),
+        );
+        let (old, new) = self.both("title");
+        self.reworded("its title", &old.text(), &new.text());
     }
 
     fn reworded(&mut self, subject: &str, old: &str, new: &str) {
@@ -168,9 +202,34 @@ impl<'a> Judge<'a> {
         names.dedup();
         for name in names.iter().filter(|name| !JUDGED.contains(&name.as_str())) {
             let (old, new) = self.both(name);
-            if !is_same(old, new) {
+            if self.new.kind == ListKind::Skills && name == "resources" {
+                self.files();
+            } else if !is_same(old, new) {
                 self.add(Verdict::Safe, &format!("its {name} has changed"));
             }
+        }
+    }
+
+    /// No caller breaks when a skill's files change, but hosts ask for approval anew.
+    fn files(&mut self) {
+        let [before, after] = [self.old, self.new].map(|item| {
+            let skill = Skill(item.json.view());
+            let digest = |file: Json<'a>| {
+                (
+                    skill.path_of(&file.get("uri").text()),
+                    file.get("digest").text(),
+                )
+            };
+            BTreeMap::from_iter(skill.files().map(digest))
+        });
+        for path in BTreeSet::from_iter(before.keys().chain(after.keys())) {
+            let what = match (before.get(path), after.get(path)) {
+                (None, _) => "is new",
+                (_, None) => "is no longer listed",
+                (was, now) if was != now => "has changed",
+                _ => continue,
+            };
+            self.add(Verdict::Safe, &format!("its file {path} {what}"));
         }
     }
 }

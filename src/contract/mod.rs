@@ -31,7 +31,7 @@ impl Contract {
             "instructions" => info.instructions(),
         };
         let mut contract = Object::copy(about.view(), &[]);
-        for kind in ListKind::all() {
+        for kind in ListKind::all().filter(|&kind| !kind.is_extension() || info.offers(kind)) {
             let mut list: Vec<&Item> = items.iter().filter(|item| item.kind == kind).collect();
             list.sort_by(|one, other| one.id.cmp(&other.id));
             let list: Vec<JsonBuf> = list.iter().map(|item| in_order(item.json.view())).collect();
@@ -46,6 +46,8 @@ impl Contract {
         for kind in ListKind::all() {
             let list = json.get(kind.field());
             match list.kind() {
+                // A whole contract leaves out the list of an extension that the server lacks.
+                Kind::Missing if kind.is_extension() && json.get("capabilities").exists() => {}
                 Kind::Missing => continue,
                 Kind::Array => {}
                 other => {
@@ -64,7 +66,7 @@ impl Contract {
             Item::mark_repeats(&mut items);
             lists.push((kind, items));
         }
-        if lists.is_empty() {
+        if ListKind::all().all(|kind| !json.get(kind.field()).exists()) {
             return Err(
                 "it lists no tools, prompts or resources; describe --json writes one that does"
                     .into(),

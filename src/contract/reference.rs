@@ -2,6 +2,7 @@
 
 use crate::form::{Parameter, parameters};
 use crate::json::JsonBuf;
+use crate::protocol::skills::Skill;
 use crate::protocol::{Item, ListKind, ServerInfo};
 
 const HINTS: [(&str, &str); 4] = [
@@ -43,6 +44,7 @@ pub fn of_item(item: &Item, heading: &str) -> String {
     }
     facts.extend(item.json.get("mimeType").as_str().map(|kind| code(&kind)));
     facts.extend(hints.map(|(_, word)| (*word).to_owned()));
+    facts.extend(item.deliveries().iter().map(|way| format!("by {way}")));
     if !facts.is_empty() {
         blocks.push(facts.join(" · "));
     }
@@ -51,8 +53,20 @@ pub fn of_item(item: &Item, heading: &str) -> String {
         None if item.kind == ListKind::Tools => blocks.push("It lists no parameters.".into()),
         table => blocks.extend(table),
     }
-    if let Some(schema) = item.json.get("outputSchema").present() {
-        blocks.extend(table("Returns", &item.json.share(schema)));
+    if let Some(schema) = item.output_schema().present() {
+        let heading = if item.kind == ListKind::Events {
+            "Data"
+        } else {
+            "Returns"
+        };
+        blocks.extend(table(heading, &item.json.share(schema)));
+    }
+    if item.kind == ListKind::Skills {
+        let skill = Skill(item.json.view());
+        let files = skill
+            .files()
+            .map(|file| format!("- {}", code(&skill.path_of(&file.get("uri").text()))));
+        blocks.extend(Some(Vec::from_iter(files).join("\n")).filter(|list| !list.is_empty()));
     }
     blocks.join("\n\n")
 }

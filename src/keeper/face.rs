@@ -113,7 +113,8 @@ impl Keeper {
             return;
         }
         let request = asked.frame.message();
-        let is_list_flag = |flag: Json<'_>| ListKind::all().any(|kind| flag.is(kind.listen_flag()));
+        let is_list_flag =
+            |flag: Json<'_>| ListKind::core().any(|kind| flag.is(kind.listen_flag()));
         let wanted = request.body.get("notifications").members();
         let added: Object = wanted
             .filter(|(flag, _)| keeps_face && is_list_flag(*flag))
@@ -143,7 +144,7 @@ pub(super) fn in_place_of(asked: &Waiting, outcome: &Result<JsonBuf, RpcError>) 
 
 fn with_steady_lists(handshake: Json<'_>) -> JsonBuf {
     let mut capabilities = handshake.get("capabilities").to_buf();
-    for name in ListKind::all().map(ListKind::capability) {
+    for name in ListKind::core().map(ListKind::capability) {
         let changing =
             Object::copy(capabilities.get(name), &["listChanged"]).with("listChanged", true);
         capabilities = Object::copy(capabilities.view(), &[name])

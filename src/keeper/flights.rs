@@ -38,7 +38,8 @@ impl Flight {
 
 /// Whether a request has the server do something, as opposed to setting up a connection.
 pub(super) fn does_work(method: &str) -> bool {
-    let sets_up = matches!(method, method::LISTEN | method::PING | method::SET_LEVEL);
+    let sets_up =
+        method::opens_stream(method) || matches!(method, method::PING | method::SET_LEVEL);
     !sets_up && !method::opens_connection(method) && ListKind::listed_by(method).is_none()
 }
 
@@ -76,7 +77,9 @@ impl Flights {
     pub fn are_awaited(&self) -> bool {
         self.iter().any(|flight| {
             let method = flight.method().text();
-            flight.asked.is_some() && method != method::LISTEN && !method::opens_connection(&method)
+            flight.asked.is_some()
+                && !method::opens_stream(&method)
+                && !method::opens_connection(&method)
         })
     }
 

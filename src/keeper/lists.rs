@@ -46,7 +46,7 @@ impl Lists {
 
     /// A list that the server says has changed will differ again once it starts afresh.
     pub fn note_announcement(&mut self, method: &str) {
-        for kind in ListKind::all().filter(|kind| kind.changed_method() == method) {
+        for kind in ListKind::core().filter(|kind| kind.changed_method() == method) {
             self.has_changed[kind] = true;
         }
     }
@@ -59,7 +59,7 @@ impl Lists {
 
 impl Keeper {
     pub(super) fn load_lists(&mut self) {
-        for kind in ListKind::all() {
+        for kind in ListKind::core() {
             if self.info.as_ref().is_none_or(|info| info.offers(kind)) {
                 self.lists.loading.insert(kind, Default::default());
                 self.ask(kind.method(), Object::default());
@@ -95,7 +95,7 @@ impl Keeper {
             return;
         }
         let has_changed = std::mem::take(&mut self.lists.has_changed);
-        let mut kinds: Vec<ListKind> = ListKind::all()
+        let mut kinds: Vec<ListKind> = ListKind::core()
             .filter(|kind| has_changed[*kind] || self.lists.loading.contains_key(kind))
             .collect();
         kinds.dedup_by_key(|kind| kind.changed_method());

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::content::encode_base64;
-use super::{Message, Revision, method};
+use super::{Message, Revision, events, method};
 use crate::json::{Json, Kind, MAX_DEPTH};
 
 pub const PROTOCOL_VERSION: &str = "mcp-protocol-version";
@@ -127,6 +127,7 @@ pub fn mirrored(message: &Message<'_>, mirrors: &[Mirror]) -> Vec<(String, Strin
     let named = match &*method {
         method::CALL_TOOL | method::GET_PROMPT => message.body.get("name"),
         method::READ_RESOURCE => message.body.get("uri"),
+        _ if events::is_of_subscription(&method) => message.body.get("name"),
         _ if method.starts_with("tasks/") => message.body.get("taskId"),
         _ => Json::default(),
     };

@@ -1,8 +1,12 @@
-//! The things a server lists: tools, prompts, resources and resource templates.
+//! The things a server lists: tools, prompts, resources, resource templates, skills and events.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use strum::VariantArray;
+
+use super::events::Delivery;
+use super::skills::Skill;
 use super::{ListKind, TaskSupport, template};
 use crate::json::{Json, JsonBuf, Kind, Object, object};
 
@@ -53,12 +57,20 @@ pub enum Trait {
     App,
     #[strum(to_string = "{0}")]
     MimeType(String),
+    #[strum(to_string = "{0}")]
+    Delivery(Delivery),
+    /// A skill that has no digests.
+    Dynamic,
 }
 
 impl Item {
     pub fn new(kind: ListKind, json: JsonBuf) -> Self {
         let [name, uri, schema] = json.view().pick(["name", kind.id_field(), "inputSchema"]);
         let id = if kind.id_field() == "name" { name } else { uri };
+        let name = match kind {
+            ListKind::Skills => Skill(json.view()).front_matter().get("name"),
+            _ => name,
+        };
         let fault = match schema.kind() {
             _ if id.kind() != Kind::String => Some(format!("the entry has no {}", kind.id_field())),
             _ if kind != ListKind::Tools => None,
@@ -106,7 +118,7 @@ impl Item {
 
     /// Whether a request for it takes arguments.
     pub fn takes_arguments(&self) -> bool {
-        self.kind != ListKind::Resources
+        !matches!(self.kind, ListKind::Resources | ListKind::Skills)
     }
 
     /// The items of one page of a list.
@@ -158,7 +170,7 @@ impl Item {
             }
         };
         match self.kind {
-            ListKind::Tools => {
+            ListKind::Tools | ListKind::Events => {
                 let schema = self.json.get("inputSchema");
                 return match schema.kind() {
                     Kind::Object => self.json.share(schema),
@@ -172,7 +184,7 @@ impl Item {
                     add(name.text().into(), description, required.is_true());
                 }
             }
-            ListKind::Resources => {}
+            ListKind::Resources | ListKind::Skills => {}
             ListKind::Templates => {
                 for variable in template::variables(&self.id) {
                     add(variable.name, Json::default(), variable.required);
@@ -185,10 +197,10 @@ impl Item {
     /// The params of the request that uses this item.
     pub fn params(&self, arguments: Json<'_>) -> JsonBuf {
         match self.kind {
-            ListKind::Tools | ListKind::Prompts => {
+            ListKind::Tools | ListKind::Prompts | ListKind::Events => {
                 object! { "name" => self.id, "arguments" => arguments }
             }
-            ListKind::Resources => object! { "uri" => self.id },
+            ListKind::Resources | ListKind::Skills => object! { "uri" => self.id },
             ListKind::Templates => object! { "uri" => template::expand(&self.id, arguments) },
         }
     }
@@ -201,7 +213,41 @@ impl Item {
     }
 
     pub fn description(&self) -> Cow<'_, str> {
-        self.json.get("description").as_str().unwrap_or_default()
+        let holder = match self.kind {
+            ListKind::Skills => Skill(self.json.view()).front_matter(),
+            _ => self.json.view(),
+        };
+        holder.get("description").as_str().unwrap_or_default()
+    }
+
+    /// The member with the schema of a tool's structured content, or of an event's data.
+    pub fn output_field(&self) -> &'static str {
+        match self.kind {
+            ListKind::Events => "payloadSchema",
+            _ => "outputSchema",
+        }
+    }
+
+    pub fn output_schema(&self) -> Json<'_> {
+        self.json.get(self.output_field())
+    }
+
+    /// The ways in which an event can be delivered, the simplest first.
+    pub fn deliveries(&self) -> Vec<Delivery> {
+        if self.kind != ListKind::Events {
+            return Vec::new();
+        }
+        let is_offered = |way: &Delivery| {
+            self.json
+                .get("delivery")
+                .items()
+                .any(|word| word.is(&way.to_string()))
+        };
+        Delivery::VARIANTS
+            .iter()
+            .copied()
+            .filter(is_offered)
+            .collect()
     }
 
     /// Only a tool can change something.
@@ -248,6 +294,10 @@ impl Item {
         if self.app_uri().is_some() {
             traits.push(Trait::App);
         }
+        if self.kind == ListKind::Skills && Skill(self.json.view()).is_dynamic() {
+            traits.push(Trait::Dynamic);
+        }
+        traits.extend(self.deliveries().into_iter().map(Trait::Delivery));
         traits.extend(self.json.get("mimeType").as_string().map(Trait::MimeType));
         traits
     }

@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use strum::{EnumCount, VariantArray};
 
-use super::method;
+use super::{events, method, skills};
+use crate::json::Json;
 
 #[derive(
     Clone,
@@ -26,6 +27,8 @@ pub enum ListKind {
     Prompts,
     Resources,
     Templates,
+    Skills,
+    Events,
 }
 
 /// The names that the protocol has for one kind of list.
@@ -81,6 +84,24 @@ impl ListKind {
                 id_field: "uriTemplate",
                 ..Self::Resources.names()
             },
+            // A skill's files are resources, and change as those do.
+            Self::Skills => Names {
+                noun: "skill",
+                capability: skills::EXTENSION,
+                list_method: "skills/list",
+                field: "skills",
+                ..Self::Resources.names()
+            },
+            Self::Events => Names {
+                noun: "event",
+                capability: events::EXTENSION,
+                list_method: "events/list",
+                field: "events",
+                changed_method: "notifications/events/list_changed",
+                listen_flag: "eventsListChanged",
+                use_method: events::STREAM,
+                id_field: "name",
+            },
         }
     }
 
@@ -88,12 +109,30 @@ impl ListKind {
         Self::VARIANTS.iter().copied()
     }
 
+    /// Those that the protocol itself has. A server without an extension never hears of that.
+    pub fn core() -> impl Iterator<Item = Self> + Clone {
+        Self::all().filter(|kind| !kind.is_extension())
+    }
+
+    pub fn is_extension(self) -> bool {
+        matches!(self, Self::Skills | Self::Events)
+    }
+
+    /// What a server's capabilities say of it.
+    pub fn declared_in(self, capabilities: Json<'_>) -> Json<'_> {
+        if self.is_extension() {
+            capabilities.get("extensions").get(self.capability())
+        } else {
+            capabilities.get(self.capability())
+        }
+    }
+
     pub fn listed_by(method: &str) -> Option<Self> {
         Self::all().find(|kind| kind.method() == method)
     }
 
     pub fn used_by(method: &str) -> Option<Self> {
-        Self::all().find(|kind| kind.use_method() == method)
+        Self::core().find(|kind| kind.use_method() == method)
     }
 
     pub fn noun(self) -> &'static str {

@@ -149,14 +149,21 @@ struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    fn take(&mut self, key: Json<'a>, value: Json<'a>) {
-        match &*key.text() {
-            "jsonrpc" => self.version = value,
-            "id" => self.id = value,
-            "method" => self.method = value,
-            "params" => self.params = value,
-            "result" => self.result = value,
-            "error" => self.error = value,
+    fn take(&mut self, key: Json<'_>, value: Json<'a>) {
+        match key.bytes() {
+            b"\"jsonrpc\"" => self.version = value,
+            b"\"id\"" => self.id = value,
+            b"\"method\"" => self.method = value,
+            b"\"params\"" => self.params = value,
+            b"\"result\"" => self.result = value,
+            b"\"error\"" => self.error = value,
+            // Keys are hardly ever written with escapes, so only those that are get decoded.
+            written if written.contains(&b'\\') => {
+                let plain = key.text().to_json();
+                if !plain.bytes().contains(&b'\\') {
+                    self.take(plain.view(), value);
+                }
+            }
             _ => {}
         }
     }
@@ -306,6 +313,7 @@ mod tests {
             (r#"{"id":null,"error":{}}"#, Shape::Error),
             (r#"[{"jsonrpc":"2.0","method":"x"}]"#, Shape::Batch),
             (r#"{"level":30}"#, Shape::OtherJson),
+            (r#"{"i\u0064":1,"\\":0,"method":"ping"}"#, Shape::Request),
             ("3000", Shape::OtherJson),
             (r#"{"id":1,"result":{}"#, Shape::Text),
             ("", Shape::Text),

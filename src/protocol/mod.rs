@@ -1,6 +1,7 @@
 //! The vocabulary of JSON-RPC and MCP, with no I/O and no state.
 
 pub mod content;
+pub mod events;
 pub mod headers;
 mod id;
 mod item;
@@ -9,6 +10,7 @@ pub mod message;
 mod names;
 mod revision;
 mod server_info;
+pub mod skills;
 mod task;
 mod template;
 

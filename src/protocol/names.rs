@@ -40,7 +40,7 @@ pub mod method {
 
     /// Whether a request stays open, to carry notifications.
     pub fn opens_stream(method: &str) -> bool {
-        method == LISTEN
+        matches!(method, LISTEN | crate::protocol::events::STREAM)
     }
 
     pub fn is_about_a_task(method: &str) -> bool {

@@ -36,14 +36,20 @@ impl ServerInfo {
     }
 
     pub fn offers(&self, kind: ListKind) -> bool {
-        self.has(kind.capability())
+        kind.declared_in(self.capabilities()).present().is_some()
     }
 
     /// Whether the server says that it announces changes of this list.
     pub fn announces_changes(&self, kind: ListKind) -> bool {
-        self.capabilities()
-            .get(kind.capability())
+        kind.declared_in(self.capabilities())
             .get("listChanged")
+            .is_true()
+    }
+
+    pub fn reads_directories(&self) -> bool {
+        ListKind::Skills
+            .declared_in(self.capabilities())
+            .get("directoryRead")
             .is_true()
     }
 

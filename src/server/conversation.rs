@@ -12,7 +12,9 @@ use tokio::task::AbortHandle;
 use super::{Change, Halt, Outlet, Request, Service};
 use crate::json::{Encode, Json, JsonBuf, Object, object};
 use crate::protocol::message::{self, id_key};
-use crate::protocol::{ListKind, LogLevel, Message, Revision, RpcError, Shape, code, meta, method};
+use crate::protocol::{
+    ListKind, LogLevel, Message, Revision, RpcError, Shape, code, meta, method, skills,
+};
 
 pub(super) struct Conversation {
     service: Arc<dyn Service>,
@@ -140,6 +142,9 @@ impl Conversation {
             method::UNSUBSCRIBE => {
                 self.state.lock().subscribed.remove(&uri());
             }
+            name if name.starts_with("skills/") || name.starts_with("events/") => {
+                return Halt::unknown_method(name).into_outcome();
+            }
             _ => {
                 return self
                     .service
@@ -245,7 +250,7 @@ fn check_modern_meta(request: &Request) -> Result<(), RpcError> {
 /// The result with the members that the modern era requires.
 fn as_modern(name: &str, result: &JsonBuf, identity: Json<'_>) -> JsonBuf {
     let mut defaults = Object::default().with("resultType", "complete");
-    if matches!(name, method::DISCOVER | method::READ_RESOURCE)
+    if matches!(name, method::DISCOVER | method::READ_RESOURCE | skills::GET)
         || ListKind::listed_by(name).is_some()
     {
         defaults.push("ttlMs", 0);

@@ -8,10 +8,10 @@ use async_trait::async_trait;
 use tokio::sync::broadcast;
 
 use super::demo_tasks::Tasks;
-use super::{Change, Halt, Request, Service};
+use super::{Change, Halt, Request, Service, demo_extensions};
 use crate::json::{self, Encode, Json, JsonBuf, Object, object};
 use crate::protocol::content::encode_base64;
-use crate::protocol::{ListKind, LogLevel, method};
+use crate::protocol::{ListKind, LogLevel, events, method, skills};
 
 const COUNTER: &str = "demo://counter";
 const GREETING: &str = "demo://greeting/";
@@ -57,6 +57,12 @@ impl Service for Demo {
             method::GET_PROMPT => prompt(request),
             method::READ_RESOURCE => self.read(&request.params.get("uri").text()),
             method::COMPLETE => Ok(self.complete(request.params.get("argument"))),
+            skills::GET => super::get_skill(request, self.skills()),
+            skills::READ_DIRECTORY => demo_extensions::read_directory(
+                &request.params.get("uri").text(),
+                self.catalog.get("texts"),
+            ),
+            name if events::is_of_subscription(name) => demo_extensions::tick(request).await,
             name if name.starts_with("tasks/") => self.tasks.handle(request).await,
             name => Err(Halt::unknown_method(name)),
         }
@@ -72,10 +78,20 @@ impl Demo {
         if request.params.get("cursor").exists() {
             return Err(Halt::invalid("there is no such cursor"));
         }
+        if kind == ListKind::Skills {
+            return Ok(object! { kind.field() => Vec::from_iter(self.skills()) });
+        }
         let has_extra = self.has_extra.load(Relaxed);
         let items = self.catalog.get(kind.field()).items();
         let listed = items.filter(|item| has_extra || !item.get("name").is("extra"));
         Ok(object! { kind.field() => listed.collect::<Vec<_>>() })
+    }
+
+    fn skills(&self) -> impl Iterator<Item = JsonBuf> {
+        let [listed, texts] = self.catalog.view().pick(["skills", "texts"]);
+        listed
+            .items()
+            .map(move |skill| demo_extensions::skill_entry(skill, texts))
     }
 
     fn complete(&self, argument: Json<'_>) -> JsonBuf {
@@ -181,8 +197,9 @@ impl Demo {
             .items()
             .find(|resource| resource.get("uri").is(uri))
             .unwrap_or_default();
-        let content =
-            object! { "uri" => uri, "mimeType" => listed.get("mimeType"), "text" => text };
+        let of_skill = uri.starts_with("skill:").then(|| "text/markdown".into());
+        let kind = listed.get("mimeType").as_str().or(of_skill);
+        let content = object! { "uri" => uri, "mimeType" => kind, "text" => text };
         Ok(object! { "contents" => [content] })
     }
 }

@@ -3,8 +3,11 @@
 mod answers;
 mod conversation;
 mod demo;
+mod demo_extensions;
 mod demo_tasks;
+mod events;
 mod http;
+mod occurrences;
 mod replay;
 mod request;
 
@@ -19,7 +22,7 @@ use tokio::sync::{broadcast, mpsc};
 
 use self::conversation::Conversation;
 use self::request::{Halt, Request};
-use crate::json::JsonBuf;
+use crate::json::{JsonBuf, object};
 use crate::protocol::{ListKind, MAX_MESSAGE};
 use crate::transport::{Line, LineBuffer};
 
@@ -46,6 +49,18 @@ pub trait Service: Send + Sync + 'static {
 
     fn changes(&self) -> broadcast::Receiver<Change> {
         broadcast::channel(1).1
+    }
+}
+
+/// The answer to `skills/get`, from a server's entries.
+fn get_skill(
+    request: &Request,
+    mut entries: impl Iterator<Item = JsonBuf>,
+) -> Result<JsonBuf, Halt> {
+    let uri = request.params.get("uri").text();
+    match entries.find(|entry| entry.get("uri").is(&uri)) {
+        Some(entry) => Ok(object! { "skill" => entry }),
+        None => Err(Halt::invalid(&format!("there is no skill {uri}"))),
     }
 }
 

@@ -6,10 +6,11 @@ use std::path::Path;
 use async_trait::async_trait;
 
 use super::answers::Answers;
+use super::occurrences::Occurrences;
 use super::{Halt, Request, Service};
 use crate::client::{Call, CallError, CallId, Event, Listing, Observer, Status};
 use crate::json::{self, Encode, JsonBuf, Object, object};
-use crate::protocol::{ListKind, meta};
+use crate::protocol::{ListKind, events, meta, skills};
 use crate::store::{FileError, Playback};
 use crate::text;
 use crate::traffic::ConnectionId;
@@ -19,6 +20,7 @@ pub struct Replay {
     about: JsonBuf,
     lists: HashMap<ListKind, Listing>,
     answers: Answers,
+    occurrences: Occurrences,
 }
 
 /// The servers of a recording by name, since their lists and answers must not be mixed.
@@ -100,6 +102,10 @@ impl Replay {
             for (connection, event) in observer.observe(&entry) {
                 servers.take(connection, event);
             }
+            let name = servers.names.get(&entry.connection);
+            if let Some(replay) = name.and_then(|name| servers.replays.get_mut(name)) {
+                replay.occurrences.take(&entry);
+            }
         })?;
         let mut replays = servers.replays;
         replays.retain(|_, replay| !replay.lists.is_empty() || !replay.answers.is_empty());
@@ -120,33 +126,62 @@ impl Replay {
     }
 
     fn offers(&self, kind: ListKind) -> bool {
+        if kind.is_extension() {
+            return self.lists.contains_key(&kind);
+        }
         let mut listed = self.lists.keys();
+        let serves_skills = kind == ListKind::Resources && self.offers(ListKind::Skills);
         listed.any(|listed| listed.capability() == kind.capability())
+            || serves_skills
             || self.answers.has_method(kind.use_method())
     }
 
-    fn list(&self, kind: ListKind) -> JsonBuf {
+    fn items(&self, kind: ListKind) -> impl Iterator<Item = JsonBuf> {
         let listed = self
             .lists
             .get(&kind)
             .map_or(&[][..], |listing| &listing.items);
-        // The mock answers at once, so no tool needs to be called as a task.
-        let items = listed
-            .iter()
-            .map(|item| Object::copy(json::compact(item.json.view()).view(), &["execution"]));
-        object! { kind.field() => items.collect::<Vec<_>>() }
+        listed.iter().map(move |item| {
+            // The mock answers at once, so no tool needs to be called as a task. It posts no webhooks.
+            let plain = Object::copy(
+                json::compact(item.json.view()).view(),
+                &["execution", "delivery"],
+            );
+            plain
+                .with(
+                    "delivery",
+                    (kind == ListKind::Events).then_some(["push", "poll"]),
+                )
+                .finish()
+        })
+    }
+
+    async fn deliver(&self, request: &Request) -> Result<JsonBuf, Halt> {
+        let name = request.params.get("name").text();
+        if !self
+            .items(ListKind::Events)
+            .any(|event| event.get("name").is(&name))
+        {
+            return Err(super::events::unknown(&name));
+        }
+        super::events::deliver(request, |cursor| self.occurrences.after(&name, cursor)).await
     }
 }
 
 #[async_trait]
 impl Service for Replay {
     fn about(&self) -> JsonBuf {
-        let offered = ListKind::all().filter(|kind| self.offers(*kind));
-        let names: BTreeSet<&str> = offered.map(ListKind::capability).collect();
-        let capabilities: Object = names
-            .into_iter()
-            .map(|name| (name, Object::default()))
-            .collect();
+        let declared = |of_extensions: bool| -> Object {
+            let offered = ListKind::all()
+                .filter(|kind| kind.is_extension() == of_extensions && self.offers(*kind));
+            let names: BTreeSet<&str> = offered.map(ListKind::capability).collect();
+            names
+                .into_iter()
+                .map(|name| (name, Object::default()))
+                .collect()
+        };
+        let extensions = Some(declared(true)).filter(|extensions| !extensions.is_empty());
+        let capabilities = declared(false).with("extensions", extensions);
         let unnamed = object! {
             "serverInfo" => object! { "name" => "recording", "version" => "0" },
             "capabilities" => capabilities,
@@ -156,7 +191,13 @@ impl Service for Replay {
 
     async fn handle(&self, request: &Request) -> Result<JsonBuf, Halt> {
         if let Some(kind) = ListKind::listed_by(&request.method) {
-            return Ok(self.list(kind));
+            return Ok(object! { kind.field() => Vec::from_iter(self.items(kind)) });
+        }
+        if request.method == skills::GET {
+            return super::get_skill(request, self.items(ListKind::Skills));
+        }
+        if events::is_of_subscription(&request.method) {
+            return self.deliver(request).await;
         }
         if ListKind::used_by(&request.method).is_none() {
             return Err(Halt::unknown_method(&request.method));

@@ -49,6 +49,12 @@ pub enum Happening {
     RepeatedEventId,
     ResponseOnGet,
     StreamLingered,
+    /// A stream of events has gone silent.
+    NoHeartbeat,
+    /// A webhook has come, with a signature that holds.
+    Delivered,
+    /// A webhook has been refused.
+    BadDelivery,
     /// The next request breaks a rule on purpose.
     Provoking,
     /// How a probe has ended.

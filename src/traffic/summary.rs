@@ -91,7 +91,7 @@ impl Summary {
 
     fn of_lifecycle(entry: &Entry) -> Self {
         let tone = match entry.happening() {
-            Some(Happening::Connected) => Tone::Good,
+            Some(Happening::Connected | Happening::Delivered) => Tone::Good,
             Some(
                 Happening::Starting
                 | Happening::Closed

@@ -1,5 +1,5 @@
-//! An HTTP server on loopback that web pages cannot reach. The demo, the tap and the login's
-//! callback stand on it.
+//! An HTTP server on loopback that web pages cannot reach. The demo, the tap, the login's
+//! callback and the receiver of webhooks stand on it.
 
 use std::convert::Infallible;
 use std::io;
@@ -19,6 +19,8 @@ use url::Url;
 pub use super::Request;
 use super::address;
 use crate::protocol::MAX_MESSAGE;
+
+const MAX_FROM_ANYONE: usize = 1 << 20;
 
 pub type Response = http::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
@@ -48,6 +50,35 @@ where
     H: Fn(Request) -> F + Clone + Send + Sync + 'static,
     F: Future<Output = Response> + Send,
 {
+    accept(listener, Callers::Local, new_handler).await
+}
+
+/// As [`serve`], for small requests under any host name. `handle` must find out who has sent them.
+pub async fn serve_behind_tunnel<F>(
+    listener: TcpListener,
+    handle: impl Fn(Request) -> F + Clone + Send + Sync + 'static,
+) -> Infallible
+where
+    F: Future<Output = Response> + Send,
+{
+    accept(listener, Callers::Anyone, || handle.clone()).await
+}
+
+#[derive(Clone, Copy)]
+enum Callers {
+    Local,
+    Anyone,
+}
+
+async fn accept<H, F>(
+    listener: TcpListener,
+    callers: Callers,
+    new_handler: impl Fn() -> H,
+) -> Infallible
+where
+    H: Fn(Request) -> F + Clone + Send + Sync + 'static,
+    F: Future<Output = Response> + Send,
+{
     let mut connections = JoinSet::new();
     loop {
         let Ok((socket, _)) = listener.accept().await else {
@@ -60,7 +91,7 @@ where
         let service = hyper::service::service_fn(move |request| {
             let handle = handle.clone();
             async move {
-                Ok::<_, Infallible>(match admit(request).await {
+                Ok::<_, Infallible>(match admit(request, callers).await {
                     Ok(request) => handle(request).await,
                     Err((status, reason)) => whole(status, "text/plain", reason),
                 })
@@ -74,16 +105,23 @@ where
     }
 }
 
-async fn admit(request: http::Request<Incoming>) -> Result<Request, (StatusCode, &'static str)> {
+async fn admit(
+    request: http::Request<Incoming>,
+    callers: Callers,
+) -> Result<Request, (StatusCode, &'static str)> {
     let (head, body) = request.into_parts();
-    let origin = local_origin(&head.headers).ok_or((
+    let (origin, limit) = match callers {
+        Callers::Local => (local_origin(&head.headers), MAX_MESSAGE),
+        Callers::Anyone => (Some("http://localhost".into()), MAX_FROM_ANYONE),
+    };
+    let origin = origin.ok_or((
         StatusCode::FORBIDDEN,
         "Host and Origin must name this machine",
     ))?;
     let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
     let url = Url::parse(&format!("{origin}{path}"))
         .map_err(|_| (StatusCode::BAD_REQUEST, "the path cannot be read"))?;
-    let body = Limited::new(body, MAX_MESSAGE).collect().await;
+    let body = Limited::new(body, limit).collect().await;
     let body = body
         .map_err(|_| {
             (

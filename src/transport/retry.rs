@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use http::{HeaderMap, Method, StatusCode, header};
 
 use super::Request;
-use crate::protocol::{ListKind, Message, method};
+use crate::protocol::{ListKind, Message, events, method};
 
 /// How often one request is sent again.
 pub(super) const MAX_RETRIES: u32 = 3;
@@ -50,6 +50,8 @@ fn is_harmless(request: &Request) -> bool {
     let reads = [
         method::READ_RESOURCE,
         method::LISTEN,
+        events::POLL,
+        events::STREAM,
         method::GET_TASK,
         method::TASK_RESULT,
     ];

@@ -20,11 +20,20 @@ pub enum Change {
     Changed(JsonBuf),
 }
 
-#[derive(Default)]
 pub struct Catalogue(PerKind<List>);
 
+impl Default for Catalogue {
+    fn default() -> Self {
+        Self(PerKind::new(|kind| List {
+            is_offered: !kind.is_extension(),
+            ..List::default()
+        }))
+    }
+}
+
+#[derive(Default)]
 pub struct List {
-    /// The server declares it, or has not said yet.
+    /// The server declares it. Until it has said, only extensions count as missing.
     pub is_offered: bool,
     /// Why it failed or may be incomplete.
     pub problem: Option<String>,
@@ -45,24 +54,6 @@ pub struct List {
     /// Where each item is among the listed, the removed and the unlisted ones. It is made when it
     /// is first needed.
     positions: OnceCell<HashMap<ItemKey, usize>>,
-}
-
-impl Default for List {
-    fn default() -> Self {
-        Self {
-            is_offered: true,
-            problem: None,
-            cache_hint: None,
-            items: None,
-            first_page: JsonBuf::default(),
-            baseline: None,
-            changes: HashMap::new(),
-            meanings: HashMap::new(),
-            removed: Vec::new(),
-            unlisted: Vec::new(),
-            positions: OnceCell::new(),
-        }
-    }
 }
 
 impl Index<ListKind> for Catalogue {

@@ -64,6 +64,7 @@ impl Workbench {
                 self.runs.note_progress(call, progress);
             }
             Event::Task(call, state) => self.runs.note_task(call, state),
+            Event::Arrived(call, arrival) => self.runs.note_arrival(call, arrival),
             Event::Finished(call, outcome, elapsed) => self.finish(id, call, outcome, elapsed),
             Event::Question(question) => self.take_question(id, question),
             Event::QuestionWithdrawn => {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::ServerId;
-use crate::client::{Call, CallId, FIRST_OBSERVED_CALL, Outcome, Progress};
+use super::{Feed, ServerId};
+use crate::client::{Arrival, Call, CallId, FIRST_OBSERVED_CALL, Outcome, Progress};
 use crate::json::JsonBuf;
 use crate::protocol::{Item, ItemKey, TaskState, content};
 use crate::store::saved_calls::SavedCall;
@@ -66,6 +66,8 @@ pub struct Run {
     pub(super) log_end: Option<Seq>,
     pub progress: Option<Progress>,
     pub task: Option<TaskState>,
+    /// Only a subscription to an event has it.
+    pub feed: Option<Box<Feed>>,
     /// What the user has answered its elicitations with.
     pub answers: Vec<JsonBuf>,
     pub ended: Option<Ended>,
@@ -115,6 +117,7 @@ impl Run {
     pub(super) fn new(id: CallId, sending: Sending, compares: bool, log_start: Seq) -> Self {
         Self {
             id,
+            feed: sending.call.delivery.map(|_| Box::default()),
             sending,
             compares,
             started: Instant::now(),
@@ -302,6 +305,12 @@ impl Runs {
     pub(super) fn note_answer(&mut self, id: CallId, answer: JsonBuf) {
         if let Some(run) = self.by_id.get_mut(&id) {
             run.answers.push(answer);
+        }
+    }
+
+    pub(super) fn note_arrival(&mut self, id: CallId, arrival: Arrival) {
+        if let Some(feed) = self.by_id.get_mut(&id).and_then(|run| run.feed.as_mut()) {
+            feed.take(arrival);
         }
     }
 

@@ -16,6 +16,15 @@ SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
 CONTEXT: dict[str, Any] = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
 # The suite expects this client id, and nothing fetches it.
 CLIENT_METADATA_URL = "https://conformance-test.local/client-metadata.json"
+# The options for what a scenario gives, as they take it: a value, or a file.
+VALUES = {
+    "client_id": "--client-id",
+    "client_secret": "--client-secret",
+    "signing_algorithm": "--signing-algorithm",
+    "idp_issuer": "--idp",
+    "idp_client_id": "--idp-client-id",
+}
+FILES = {"private_key_pem": "--signing-key", "idp_id_token": "--idp-token", "valid_jwt": "--workload-jwt"}
 
 
 def login_options(home: Path) -> list[str]:
@@ -24,13 +33,13 @@ def login_options(home: Path) -> list[str]:
         options += ["--client-metadata-url", CLIENT_METADATA_URL]
     if SCENARIO == "auth/client-credentials-basic":
         options += ["--client-credentials"]
-    for name in ("client_id", "client_secret", "signing_algorithm"):
+    if SCENARIO.startswith("auth/dpop"):
+        options += ["--dpop"]
+    options += [f"{option}={CONTEXT[name]}" for name, option in VALUES.items() if name in CONTEXT]
+    for name, option in FILES.items():
         if name in CONTEXT:
-            options += [f"--{name.replace('_', '-')}={CONTEXT[name]}"]
-    if "private_key_pem" in CONTEXT:
-        key = home / "key.pem"
-        key.write_text(CONTEXT["private_key_pem"])
-        options += ["--signing-key", str(key)]
+            (home / name).write_text(CONTEXT[name])
+            options += [option, str(home / name)]
     return options
 
 
@@ -80,6 +89,11 @@ def play(client: Client) -> None:
         case "json-schema-2020-12-preservation":
             schemas = {tool["name"]: tool["inputSchema"] for tool in client.listed("tools")}
             client.call("json_schema_echo", {"schema": schemas["json_schema_2020_12_tool"]})
+        case "sep-2640-client-no-prefetch":
+            client.listed("skills")
+        case _ if SCENARIO.startswith("sep-2640-client-verify"):
+            client.run("skill", "pdf-processing")
+            client.run("skill", "pdf-processing", "references/FORMS.md")
         case _ if SCENARIO.startswith("auth/"):
             client.call("test-tool", {})
         case _:

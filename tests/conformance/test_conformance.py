@@ -8,16 +8,13 @@ from referee import client_scenarios, judge
 
 TABLE = tomllib.loads(Path(__file__).with_name("scenarios.toml").read_text())
 REQUIRED = TABLE["required"]
-UNAUTHORIZED = 3
+STATUSES = dict.fromkeys(TABLE["refusals"], 3) | dict.fromkeys(TABLE["tampered"], 1)
 
 
 def runs():
     for revision, scenarios in [*REQUIRED.items(), (None, TABLE["optional"])]:
         for scenario, checks in scenarios.items():
             yield pytest.param(scenario, revision, checks, id=f"{revision or 'optional'}:{scenario}")
-    lacking = pytest.mark.xfail(reason="not implemented", raises=AssertionError, strict=True)
-    for scenario in TABLE["unsupported"]:
-        yield pytest.param(scenario, None, 1, id=f"unsupported:{scenario}", marks=lacking)
 
 
 @pytest.mark.parametrize(("scenario", "revision", "checks"), list(runs()))
@@ -25,7 +22,7 @@ def test_scenario(scenario, revision, checks, tmp_path):
     verdict = judge(scenario, revision, tmp_path)
     assert verdict.problems == []
     assert verdict.passed, verdict.log
-    assert verdict.client_status == (UNAUTHORIZED if scenario in TABLE["refusals"] else 0), verdict.log
+    assert verdict.client_status == STATUSES.get(scenario, 0), verdict.log
     assert verdict.successes >= checks, verdict.log
 
 
@@ -35,9 +32,7 @@ def test_every_required_scenario_must_pass(revision, count):
     assert len(REQUIRED[revision]) == count
 
 
-def test_all_48_scenarios_run_and_40_must_pass():
-    supported = set(TABLE["optional"]).union(*REQUIRED.values())
+def test_all_48_scenarios_must_pass():
     everything = client_scenarios()
-    assert supported | set(TABLE["unsupported"]) == everything
+    assert set(TABLE["optional"]).union(*REQUIRED.values()) == everything
     assert len(everything) == 48
-    assert len(supported) >= 40

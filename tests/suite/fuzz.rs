@@ -156,8 +156,8 @@ fn a_dead_or_hanging_server_is_started_again() {
         json!({"tools/call#2": []}),
     );
     assert!(
-        ran.out.contains("hang  no answer came within 1.0 s")
-            && ran.out.contains("did not come again"),
+        ran.out
+            .contains("1 failure in 2 calls\n  hang  no answer came within 1.0 s"),
         "{ran:#?}"
     );
 }

@@ -42,6 +42,7 @@ mod docs;
 #[cfg(unix)]
 mod edit_loop;
 #[cfg(unix)]
+mod extensions;
 mod flows;
 #[cfg(unix)]
 mod losses;

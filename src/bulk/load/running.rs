@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use tokio::runtime::Handle;
+use tokio::task::yield_now;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::report::{Errors, Report, Step};
@@ -214,6 +215,8 @@ impl Load {
                 timer.as_mut().reset(wake);
             }
             let mut landed = tokio::select! {
+                // The server can begin on the calls so far while the rest are being made.
+                () = yield_now(), if has_room && next_due.is_some_and(|due| due <= Instant::now()) => None,
                 Some(landed) = flights.next() => Some(landed),
                 (_, event) = pool.next() => match event {
                     Event::Status(Status::Down { fault, .. }) => return Err(fault),
@@ -247,14 +250,15 @@ impl Load {
         Ok(())
     }
 
-    /// Sends the calls that are due and have room, and gives when the next one is due.
+    /// Sends the calls that are due and have room, half of the level at most, and gives when the next one is due.
     fn send_due(&mut self, mut send: impl FnMut(Flight)) -> Result<Option<Instant>, Fault> {
         let Some(stage) = &mut self.current else {
             return Ok(None);
         };
         let now = Instant::now();
+        let enough = self.in_flight + stage.level.concurrency.div_ceil(2);
         while let Some(due) = stage.next_due(now) {
-            if due > now || self.in_flight >= stage.level.concurrency {
+            if due > now || self.in_flight == enough || self.in_flight >= stage.level.concurrency {
                 return Ok(Some(due));
             }
             let mut user = self.idle_users.pop().unwrap_or_default();

@@ -1,6 +1,7 @@
 //! What breaks no rule, but makes a server harder for a model to use.
 
 mod apps;
+mod extensions;
 mod unseen;
 
 use std::collections::HashSet;
@@ -39,13 +40,19 @@ impl Advice {
     }
 }
 
-pub fn review_server(info: &ServerInfo) -> Option<Advice> {
-    let found = unseen::in_text(&info.instructions()?)?;
-    Some(Advice::new(
-        "unseen-characters",
-        "instructions",
-        format!("they have {found}"),
-    ))
+pub fn review_server(info: &ServerInfo) -> Vec<Advice> {
+    let unseen = info.instructions().and_then(|text| unseen::in_text(&text));
+    let of_instructions = unseen.map(|found| {
+        Advice::new(
+            "unseen-characters",
+            "instructions",
+            format!("they have {found}"),
+        )
+    });
+    of_instructions
+        .into_iter()
+        .chain(extensions::of_server(info))
+        .collect()
 }
 
 pub fn review(item: &Item) -> Vec<Advice> {
@@ -74,7 +81,7 @@ pub fn review(item: &Item) -> Vec<Advice> {
             format!("no description for {}", bare.join(", ")),
         );
     }
-    let output = References::new(item.json.share(item.json.get("outputSchema")));
+    let output = References::new(item.json.share(item.output_schema()));
     for references in [input, output] {
         let root = references.document().view();
         let dialect = root.get("$schema");
@@ -96,6 +103,7 @@ pub fn review(item: &Item) -> Vec<Advice> {
             }
         }
     }
+    advice.extend(extensions::of_item(item));
     advice
 }
 

@@ -281,7 +281,7 @@ impl Plan {
     /// Asks for what the server has not declared, to see whether it has any after all.
     fn add_undeclared(&mut self, subject: &Subject<'_>) {
         let action = Action::Ask(Expected::Answer);
-        for kind in ListKind::all().filter(|&kind| !subject.info.offers(kind)) {
+        for kind in ListKind::core().filter(|&kind| !subject.info.offers(kind)) {
             self.add(
                 "a list that is not declared",
                 None,

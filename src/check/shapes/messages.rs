@@ -1,5 +1,6 @@
 //! The shapes of results, errors and notifications.
 
+use super::extensions;
 use super::parts::{
     CONTENT_BLOCK, IMPLEMENTATION, OBJECT, PROMPT, RESOURCE, RESOURCE_CONTENTS, ROLE, TASK,
     TEMPLATE, TEXTS, TOOL, TOOL_RESULT,
@@ -9,7 +10,7 @@ use super::types::Type::{self, *};
 use super::types::{Member, optional, required};
 use crate::check::Rule;
 use crate::protocol::Revision::{Jul2026 as R5, Jun2025 as R3, Mar2025 as R2, Nov2025 as R4};
-use crate::protocol::{ListKind, code, meta, method};
+use crate::protocol::{ListKind, code, events, meta, method, skills};
 
 /// What any result may have.
 pub const RESULT: Type = Object(&[optional(
@@ -46,6 +47,10 @@ pub fn of_result(name: &str) -> Type {
         method::COMPLETE => COMPLETION,
         method::GET_TASK => TASK,
         method::LIST_TASKS => TASKS,
+        skills::GET => extensions::ONE_SKILL,
+        skills::READ_DIRECTORY => RESOURCES,
+        events::POLL => extensions::POLLED,
+        events::SUBSCRIBE => extensions::SUBSCRIBED,
         _ => ListKind::listed_by(name).map_or(Any, of_list),
     }
 }
@@ -56,10 +61,12 @@ fn of_list(kind: ListKind) -> Type {
         ListKind::Prompts => PROMPTS,
         ListKind::Resources => RESOURCES,
         ListKind::Templates => TEMPLATES,
+        ListKind::Skills => extensions::SKILLS,
+        ListKind::Events => extensions::EVENTS,
     }
 }
 
-const CURSOR: Member = optional("nextCursor", Text);
+pub(super) const CURSOR: Member = optional("nextCursor", Text);
 const TOOLS: Type = Object(&[required("tools", List(&TOOL)), CURSOR]);
 const PROMPTS: Type = Object(&[required("prompts", List(&PROMPT)), CURSOR]);
 const RESOURCES: Type = Object(&[required("resources", List(&RESOURCE)), CURSOR]);
@@ -151,11 +158,15 @@ pub fn of_notification(name: &str) -> Type {
         method::ACKNOWLEDGED => ACKNOWLEDGED,
         method::ELICITATION_COMPLETE => ELICITATION_COMPLETE,
         method::TASK_STATUS | method::TASK_NEWS => AllOf(&[NOTIFICATION, TASK]),
+        events::ACTIVE => extensions::ACTIVE,
+        events::OCCURRED => AllOf(&[NOTIFICATION, extensions::OCCURRENCE]),
+        events::HEARTBEAT => extensions::HEARTBEAT,
+        events::ERROR | events::TERMINATED => extensions::STREAM_FAILURE,
         _ => NOTIFICATION,
     }
 }
 
-const NOTIFICATION_META: Member = optional(
+pub(super) const NOTIFICATION_META: Member = optional(
     "_meta",
     Object(&[optional(meta::SUBSCRIPTION_ID, Id).since(R5)]),
 );

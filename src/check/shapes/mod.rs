@@ -1,5 +1,6 @@
 //! Holding each member of a message to the type that its revision's schema gives it.
 
+mod extensions;
 mod messages;
 mod parts;
 mod requests;
@@ -7,6 +8,7 @@ mod types;
 
 use std::fmt;
 
+pub(super) use self::extensions::OCCURRENCE;
 pub(super) use self::messages::{
     CACHEABLE, INPUT_REQUEST, INPUT_REQUIRED, RESULT, TASK_CREATED, of_error, of_notification,
     of_result,

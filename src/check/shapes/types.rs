@@ -12,6 +12,7 @@ pub enum Type {
     Number,
     Integer,
     IntegerOrNull,
+    TextOrNull,
     /// An integer of 0 or more.
     Count,
     /// A number from 0 to 1.
@@ -113,6 +114,7 @@ impl Type {
             Self::Number => value.kind() == Kind::Number,
             Self::Integer => is_integer(),
             Self::IntegerOrNull => value.kind() == Kind::Null || is_integer(),
+            Self::TextOrNull => matches!(value.kind(), Kind::String | Kind::Null),
             Self::Count => is_integer() && value.as_f64() >= Some(0.0),
             Self::Fraction => value
                 .as_f64()
@@ -139,6 +141,7 @@ impl Type {
             Self::Number => "a number",
             Self::Integer => "an integer",
             Self::IntegerOrNull => "an integer or null",
+            Self::TextOrNull => "a string or null",
             Self::Count => "an integer of 0 or more",
             Self::Fraction => "a number from 0 to 1",
             Self::Id => "a string or an integer",

@@ -3,6 +3,7 @@
 
 mod answers;
 mod probing;
+mod skills;
 mod web;
 
 use std::sync::Arc;
@@ -182,6 +183,7 @@ impl Examiner {
             self.list(&session, ListKind::Tools).await?;
         }
         self.read_apps(&session, &items).await;
+        self.read_skills(&session, &items).await;
         self.probe(session, &items).await
     }
 

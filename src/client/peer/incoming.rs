@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 use super::{Peer, Streamed};
 use crate::client::{CallError, CallId, Event, Outcome, Progress, Stop, answers};
 use crate::json::{Json, JsonBuf, object};
-use crate::protocol::{Id, Message, RpcError, Shape, code, message, meta, method};
+use crate::protocol::{Id, Message, RpcError, Shape, code, events, message, meta, method};
 use crate::traffic::{Channel, Entry, now};
 use crate::transport::{Fault, Incoming, Link, TransportKind, meant_answer};
 
@@ -296,6 +296,7 @@ impl Peer {
                 ));
             }
             method::ACKNOWLEDGED => self.hand_to_stream(notification, params),
+            _ if events::is_streamed(notification) => self.hand_to_stream(notification, params),
             // A modern server can cancel only a listen of ours, a legacy one only a request of its
             // own.
             method::CANCELLED if self.is_modern() => {

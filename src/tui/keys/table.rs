@@ -193,11 +193,13 @@ bindings! {
         FocusResult "5" "" "Go to the result";
         FocusLog "6" "" "Go to the log";
         Notifications "~7" "" "Go to the log, showing only notifications or all again";
+        FocusSkills "~8" "" "Go to the skills, if the server has any";
+        FocusEvents "~9" "" "Go to the events, if the server has any";
         NextPane "tab" "" "Go to the next pane";
         PreviousPane "shift+tab" "" "Go to the pane before";
         Zoom "z" "" "Zoom the pane";
         Repeat "r" "again" "Send the last call again";
-        Subscribe "s" "subscribe" "Subscribe to the resource, or unsubscribe";
+        Subscribe "s" "subscribe" "Subscribe to the resource or the event, or unsubscribe";
         EditCall "e" "edit" "Load this call's arguments, or edit this request to send it again";
         EarlierResult "[" "" "Show the result before";
         LaterResult "]" "" "Show the next result";
@@ -241,6 +243,8 @@ bindings! {
         Load "~M ~alt+m" "" "Make many calls with the form's arguments, and chart them";
         Fuzz "~Z ~alt+z" "" "Call the tool with arguments made from its schema, to find what breaks it";
         SendAsTask "" "" "Send the call as a task";
+        SubscribeByPoll "" "" "Subscribe to the event by poll";
+        SubscribeByWebhook "" "" "Subscribe to the event by webhook";
         EditMeta "" "" "Edit the _meta of this call";
         EditRoots "" "" "Edit the roots";
         Ping "" "" "Ping the server";

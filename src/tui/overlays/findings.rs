@@ -163,7 +163,7 @@ impl Findings {
         let of_server = server
             .info
             .as_ref()
-            .and_then(|(info, _)| advice::review_server(info));
+            .map_or_else(Vec::new, |(info, _)| advice::review_server(info));
         let probed = server.survey.iter().flat_map(|survey| &survey.remarks);
         let all = of_server
             .iter()

@@ -9,6 +9,7 @@ use crate::bulk::load::{self, MAX_CONNECTIONS, Plan};
 use crate::client::Call;
 use crate::form::Form;
 use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::protocol::ListKind;
 use crate::text;
 use crate::tui::context::Context;
 use crate::tui::message::{BulkKind, BulkSubject, BulkTask, Outbox};
@@ -26,6 +27,9 @@ has_body!(LoadForm.dialog);
 
 pub fn open(scene: &Scene<'_>) -> Opened {
     let draft = scene.panes.form.draft().ok_or(NO_ITEM)?;
+    if draft.item.kind == ListKind::Events {
+        return Err("an event is subscribed to, and not called");
+    }
     let arguments = draft
         .editor
         .draft()

@@ -6,6 +6,7 @@ use super::{NO_ITEM, NO_SERVER, Opened, Scene};
 use crate::client::ProtocolChoice;
 use crate::form::Form;
 use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::protocol::ListKind;
 use crate::protocol::content;
 use crate::store::saved_calls::{Expectation, SavedCall, name_secrets};
 use crate::traffic::MASK;
@@ -43,6 +44,9 @@ pub fn open(scene: &Scene<'_>) -> Opened {
         .item_ref()
         .zip(panes.form.draft())
         .ok_or(NO_ITEM)?;
+    if draft.item.kind == ListKind::Events {
+        return Err("a subscription has no result to expect, so it cannot be saved");
+    }
     let values = draft
         .editor
         .draft()

@@ -42,7 +42,8 @@ impl Panes {
         let height = self.result.wanted_height(screen.height, context);
         let item = self.form.draft().map(|draft| &draft.item);
         // Beside the form there is room for what its rows cut short.
-        self.result.describe(item, self.areas.is_side_by_side());
+        self.result
+            .describe(item, self.areas.is_side_by_side(), context);
         self.result.prepare(context, out);
         if !self.areas.frame.is_empty() || self.focus.is_of_log() {
             self.log.prepare_frame(context, out);

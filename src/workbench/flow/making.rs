@@ -23,7 +23,7 @@ pub struct Made {
 
 impl Made {
     pub fn of(run: &Run) -> Option<Self> {
-        let ended = run.ended.as_ref()?;
+        let ended = run.ended.as_ref().filter(|_| run.feed.is_none())?;
         Some(Self {
             sending: run.sending.clone(),
             answers: [&run.sending.call.answers[..], &run.answers].concat(),
@@ -41,7 +41,7 @@ impl Made {
             ..
         } = &self.sending;
         let mut saved = match item.kind {
-            ListKind::Resources | ListKind::Templates => {
+            ListKind::Resources | ListKind::Templates | ListKind::Skills => {
                 let uri = secrets.mask_text(&call.params.get("uri").text());
                 SavedCall::new(&item.name, ListKind::Resources, &uri, object! {})
             }

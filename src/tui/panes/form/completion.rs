@@ -53,7 +53,9 @@ impl FormPane {
             _ if !server.ready()?.offers_completion() => return None,
             ListKind::Prompts => object! { "type" => "ref/prompt", "name" => draft.item.id },
             ListKind::Templates => object! { "type" => "ref/resource", "uri" => draft.item.id },
-            ListKind::Tools | ListKind::Resources => return None,
+            ListKind::Tools | ListKind::Resources | ListKind::Skills | ListKind::Events => {
+                return None;
+            }
         };
         let field = draft.editor.focused_node()?;
         if !field.takes_text() || field.spec.is_secret(&field.key) {

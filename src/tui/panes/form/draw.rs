@@ -145,7 +145,7 @@ impl Draft {
     /// What would be sent, for the border.
     fn preview(&self, context: &Context) -> Vec<Span<'static>> {
         match (self.item.kind, self.editor.draft()) {
-            (ListKind::Resources, _) => Vec::new(),
+            (ListKind::Resources | ListKind::Skills, _) => Vec::new(),
             (ListKind::Templates, Some(variables)) => {
                 let params = self.item.params(variables.view());
                 vec![quiet(context.mask(&params.get("uri").text()))]

@@ -11,10 +11,11 @@ use ratatui::text::Line;
 
 use super::command_line::copy_command;
 use super::{Actions, Offer};
-use crate::client::{Call, CallId};
+use crate::client::{Call, CallId, Command};
 use crate::form::Form;
 use crate::json::{Encode, JsonBuf, Object, object};
-use crate::protocol::{Item, method};
+use crate::protocol::events::Delivery;
+use crate::protocol::{Item, ListKind, method};
 use crate::store::history::without_masked;
 use crate::text;
 use crate::traffic::now;
@@ -181,13 +182,38 @@ impl FormPane {
         })
     }
 
+    fn submit(&mut self, context: &Context, out: &mut Outbox) -> Option<Sending> {
+        let arguments = self.draft_mut()?.editor.submit(context, out)?;
+        self.sending(arguments)
+    }
+
     pub(super) fn send(&mut self, as_task: bool, context: &Context, out: &mut Outbox) {
-        let arguments = self
-            .draft_mut()
-            .and_then(|draft| draft.editor.submit(context, out));
-        if let Some(mut sending) = arguments.and_then(|arguments| self.sending(arguments)) {
+        if let Some(mut sending) = self.submit(context, out) {
             sending.call.as_task = as_task;
             out.work(Work::Send(sending));
+        }
+    }
+
+    /// Subscribes to the selected event in another way than its simplest.
+    fn subscribe_by(&mut self, delivery: Delivery, context: &Context, out: &mut Outbox) {
+        if let Some(mut sending) = self.submit(context, out) {
+            sending.call.delivery = Some(delivery);
+            out.work(Work::Send(sending));
+        }
+    }
+
+    /// Ends the selected event's subscriptions or, with none, begins one.
+    fn toggle_feed(&mut self, context: &Context, out: &mut Outbox) {
+        let runs = self
+            .selected
+            .iter()
+            .flat_map(|item| context.bench.runs.of(item));
+        let running: Vec<&Run> = runs.filter(|run| run.ended.is_none()).collect();
+        for run in &running {
+            out.work(Work::Command(run.sending.server, Command::Cancel(run.id)));
+        }
+        if running.is_empty() {
+            self.send(false, context, out);
         }
     }
 
@@ -266,7 +292,19 @@ impl FormPane {
 impl Actions for FormPane {
     fn offer(&self, action: Action, focus: Pane, _: &Context) -> Option<Offer> {
         let draft = self.draft();
+        let deliveries = draft
+            .map(|draft| draft.item.deliveries())
+            .unwrap_or_default();
+        let is_event = draft.is_some_and(|draft| draft.item.kind == ListKind::Events);
+        let unless_delivered = |way| {
+            (!deliveries.contains(&way)).then_some(Offer::Unavailable(
+                "select an event that is delivered in that way",
+            ))
+        };
         match action {
+            Action::SubscribeByPoll => unless_delivered(Delivery::Poll),
+            Action::SubscribeByWebhook => unless_delivered(Delivery::Webhook),
+            Action::Subscribe if is_event => Some(Offer::hinted_if(focus == Pane::List)),
             Action::Subscribe
                 if draft
                     .is_some_and(|draft| draft.item.kind.use_method() == method::READ_RESOURCE) =>
@@ -274,7 +312,7 @@ impl Actions for FormPane {
                 Some(Offer::hinted_if(focus == Pane::List))
             }
             Action::Subscribe => Some(Offer::Unavailable(
-                "select a resource or a template to subscribe to",
+                "select a resource, a template or an event to subscribe to",
             )),
             _ if action.binding().scope == Scope::Form => {
                 Some(Offer::hinted_if(draft?.editor.hints(action)))
@@ -291,6 +329,15 @@ impl Actions for FormPane {
         match action {
             Action::SendAsTask => self.send(true, context, out),
             Action::Recall => self.recall(context, out),
+            Action::SubscribeByPoll => self.subscribe_by(Delivery::Poll, context, out),
+            Action::SubscribeByWebhook => self.subscribe_by(Delivery::Webhook, context, out),
+            Action::Subscribe
+                if self
+                    .draft()
+                    .is_some_and(|draft| draft.item.kind == ListKind::Events) =>
+            {
+                self.toggle_feed(context, out);
+            }
             Action::Subscribe => self.toggle_subscription(out),
             Action::CopyCommand if focus != Pane::Result || !has_run => {
                 let call = self.drafted().map(|drafted| (drafted.server, drafted.call));

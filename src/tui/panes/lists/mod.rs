@@ -1,4 +1,4 @@
-//! The boxes of tools, prompts and resources, for each server.
+//! The boxes of tools, prompts, resources, skills and events, for each server.
 
 mod items;
 mod rows;
@@ -30,6 +30,8 @@ fn action_of(kind: ListKind) -> Action {
         ListKind::Tools => Action::FocusTools,
         ListKind::Prompts => Action::FocusPrompts,
         ListKind::Resources | ListKind::Templates => Action::FocusResources,
+        ListKind::Skills => Action::FocusSkills,
+        ListKind::Events => Action::FocusEvents,
     }
 }
 
@@ -129,7 +131,7 @@ impl ListsPane {
 
     /// The box after the active one or before it, round the end.
     fn neighbour(&self, forward: bool, context: &Context) -> ListKind {
-        let ring: Vec<ListKind> = boxes().collect();
+        let ring: Vec<ListKind> = self.shown_boxes(context).collect();
         let at = ring
             .iter()
             .position(|&kind| kind == self.active(context))
@@ -197,7 +199,7 @@ impl ListsPane {
     fn wanted_height(&self, kind: ListKind, context: &Context) -> usize {
         match self.lists(context).zip(context.server()) {
             Some((lists, server)) => lists.boxes[kind].wanted_height(server),
-            None => 1,
+            None => usize::from(!kind.is_extension()),
         }
     }
 
@@ -206,8 +208,13 @@ impl ListsPane {
         context.current.is_some() && self.wanted_height(kind, context) > 0
     }
 
+    /// An extension has no box, not even a title, on a server that lacks it.
+    fn shown_boxes(&self, context: &Context) -> impl Iterator<Item = ListKind> {
+        boxes().filter(|&kind| !kind.is_extension() || self.has_room(kind, context))
+    }
+
     pub(super) fn wanted_heights(&self, context: &Context) -> Vec<(ListKind, usize)> {
-        boxes()
+        self.shown_boxes(context)
             .map(|kind| (kind, self.wanted_height(kind, context)))
             .collect()
     }
@@ -291,6 +298,12 @@ impl Lists {
 
 impl Actions for ListsPane {
     fn offer(&self, action: Action, _: Pane, context: &Context) -> Option<Offer> {
+        let wanted = boxes().find(|&kind| action_of(kind) == action);
+        if wanted.is_some_and(|wanted| self.shown_boxes(context).all(|kind| kind != wanted)) {
+            return Some(Offer::Unavailable(
+                "the server does not have that extension",
+            ));
+        }
         let has_no_app =
             action == Action::OpenApp && self.selected(context).and_then(Item::app_uri).is_none();
         has_no_app.then_some(Offer::Unavailable("this is no tool with an app"))

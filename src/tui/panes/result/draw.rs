@@ -146,6 +146,20 @@ impl ResultPane {
             _ if context.server().is_some_and(|server| server.is_recorded) => {
                 "the recording has no call of this".to_owned()
             }
+            Some(item) if item.key.kind == ListKind::Skills => {
+                format!("{open} reads SKILL.md, and checks it")
+            }
+            Some(item) if item.key.kind == ListKind::Events => {
+                let key = if focus == Pane::Form {
+                    Action::Proceed
+                } else {
+                    Action::Subscribe
+                };
+                format!(
+                    "{} subscribes; the palette has the other ways",
+                    context.key(key)
+                )
+            }
             _ if focus == Pane::Form => format!("{} sends", context.key(Action::Proceed)),
             Some(item) if item.key.kind == ListKind::Resources => {
                 format!(
@@ -168,6 +182,7 @@ pub fn verdict(run: &Run) -> Span<'static> {
     };
     let elapsed = text::duration(ended.elapsed);
     match ended.outcome {
+        Err(CallError::Cancelled) if run.feed.is_some() => quiet("unsubscribed"),
         Err(CallError::Cancelled) => span("cancelled", theme().warning),
         _ if ended.has_failed() => span(format!("✗ {elapsed}"), theme().bad),
         _ => span(format!("✓ {elapsed}"), theme().good),

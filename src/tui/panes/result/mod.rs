@@ -1,9 +1,11 @@
 //! The results of the selected item, one at a time.
 
 mod draw;
+mod feed;
 mod outcome;
 mod output;
 mod shape;
+mod skill;
 
 use std::collections::{HashMap, VecDeque};
 
@@ -46,6 +48,8 @@ pub struct ResultPane {
     /// The cursor has gone on from the outcome into the output.
     is_in_output: bool,
     shape: Shape,
+    /// The subscription that was last shown, and its version then.
+    shown_feed: Option<(CallId, u64)>,
     /// The client that the viewers were filled for.
     client: Option<String>,
 }
@@ -211,16 +215,37 @@ impl ResultPane {
         if self.client.as_ref() != client {
             self.client = client.cloned();
             self.viewers.clear();
+            self.shown_feed = None;
             self.select(self.item.clone().as_ref(), context);
         }
+        self.refresh_feed(context);
         self.output.refresh(self.shown(context), context);
         self.is_in_output &= focus == Pane::Result && !self.output.is_empty();
     }
 
+    /// Takes in all that has arrived since the last frame at once, however much that is.
+    fn refresh_feed(&mut self, context: &Context) {
+        if let Some(
+            run @ Run {
+                feed: Some(feed), ..
+            },
+        ) = self.shown(context)
+            && self.shown_feed.replace((run.id, feed.version)) != Some((run.id, feed.version))
+        {
+            let viewer = self.viewers.entry(run.id).or_default();
+            viewer.replace(feed::source(run, feed, context));
+        }
+    }
+
     /// Shows an item's shape while it has no result.
-    pub(super) fn describe(&mut self, item: Option<&Item>, with_arguments: bool) {
+    pub(super) fn describe(
+        &mut self,
+        item: Option<&Item>,
+        with_arguments: bool,
+        context: &Context,
+    ) {
         match self.shown {
-            None => self.shape.describe(item, with_arguments),
+            None => self.shape.describe(item, with_arguments, context),
             Some(_) => self.shape = Shape::default(),
         }
     }

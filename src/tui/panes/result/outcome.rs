@@ -15,6 +15,9 @@ use crate::workbench::{Ended, Run};
 /// Has a viewer show a run's outcome, under how it met its expectation and how it differs from the
 /// one before.
 pub(super) fn fill(viewer: &mut Viewer, run: &Run, ended: &Ended, context: &Context) {
+    if let Some(feed) = &run.feed {
+        return viewer.replace(super::feed::source(run, feed, context));
+    }
     let mut parts = Vec::new();
     match ended.differences.as_deref() {
         None => {}
@@ -34,15 +37,18 @@ pub(super) fn fill(viewer: &mut Viewer, run: &Run, ended: &Ended, context: &Cont
             viewpoint::called(run, server)?.into(),
         ))
     });
-    parts.push(delivered.unwrap_or_else(|| match &ended.outcome {
-        Ok(result) => Source::Result(result.clone(), ended.output_schema.clone()),
-        Err(error) => failure(error, context),
+    parts.push(delivered.unwrap_or_else(|| {
+        match &ended.outcome {
+            Ok(result) => super::skill::of_read(run, result, context)
+                .unwrap_or_else(|| Source::Result(result.clone(), ended.output_schema.clone())),
+            Err(error) => failure(error, context),
+        }
     }));
     viewer.replace(Source::Stack(parts));
     viewer.bytes = run.answer().map(|answer| answer.bytes().clone());
 }
 
-fn failure(error: &CallError, context: &Context) -> Source {
+pub(super) fn failure(error: &CallError, context: &Context) -> Source {
     let mut text = error.to_string();
     if matches!(error, CallError::Transport(fault) if fault.is_of_credentials()) {
         text += &format!(
