@@ -8,6 +8,17 @@ const EVERYDAY: [&str; 17] = [
     "args", "config", "csv", "demo", "env", "header", "help", "jq", "json", "output", "protocol",
     "record", "server", "session", "url", "verbose", "watch",
 ];
+/// Every subcommand, by what an author does with it.
+const TASKS: [(&str, &str); 8] = [
+    ("Inspect", "list, call, prompt, read, skill, listen, send, info"),
+    ("See as a client", "tap, open, serve; and --as on list and call"),
+    ("Check", "check, fuzz"),
+    ("Test", "test"),
+    ("Compare", "describe, diff"),
+    ("Load", "load"),
+    ("Reload and keep", "tap --watch, start, stop, guide"),
+    ("Set up", "servers, login, logout, completions, man"),
+];
 const TEMPLATE: &str = "{about}\n\n{usage-heading} {usage}\n\n{all-args}{after-help}";
 const ENDING: &str = "\
 Examples:
@@ -20,21 +31,11 @@ Examples:
 pub(super) fn grammar() -> Command {
     let mut grammar = Cli::command();
     grammar.build();
-    let listed = grammar
-        .get_subcommands()
-        .filter(|command| !command.is_hide_set());
-    let names: Vec<&str> = listed
-        .map(Command::get_name)
-        .filter(|name| *name != "help")
-        .collect();
-    let lines: Vec<String> = names
-        .chunks(names.len().div_ceil(2))
-        .map(|names| names.join(", "))
-        .collect();
-    let subcommands = lines.join(",\n  ");
+    let line = |(task, commands): (&str, &str)| format!("  {task:18}{commands}");
+    let subcommands = TASKS.map(line).join("\n");
     let template = TEMPLATE.replace(
         "{all-args}",
-        &format!("Subcommands:\n  {subcommands}\n\nOptions:\n{{options}}"),
+        &format!("Subcommands:\n{subcommands}\n\nOptions:\n{{options}}"),
     );
     briefly(grammar)
         .mut_subcommands(|command| briefly(command).after_help("--help shows every option."))
@@ -51,4 +52,17 @@ fn briefly(command: Command) -> Command {
         }
         arg.hide_short_help(!is_everyday).help_heading(None)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_subcommand_is_in_a_group() {
+        let grouped: Vec<&str> = TASKS.iter().flat_map(|(_, commands)| commands.split([',', ';', ' '])).collect();
+        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            assert!(grouped.contains(&command.get_name()), "{command}");
+        }
+    }
 }

@@ -8,7 +8,7 @@ from referee import client_scenarios, judge
 
 TABLE = tomllib.loads(Path(__file__).with_name("scenarios.toml").read_text())
 REQUIRED = TABLE["required"]
-STATUSES = dict.fromkeys(TABLE["refusals"], 3) | dict.fromkeys(TABLE["tampered"], 1)
+STATUSES = dict.fromkeys(TABLE["refusals"], 3) | dict.fromkeys(TABLE["tampered"], 5)
 
 
 def runs():

@@ -21,9 +21,9 @@ def target(request, mcp):
     mcp.env |= {"SKILLS": str(folder.parent), "RECEIVER": f"http://127.0.0.1:{receiver}"}
     options = ["--webhook-port", str(receiver)]
     if request.param == "stdio":
-        yield [*options, "--", *javascript("extensions.mjs")]
+        yield [*options, "--", *javascript("extensions")]
     else:
-        with listening(javascript("extensions.mjs", "http"), mcp.env) as port:
+        with listening(javascript("extensions", "http"), mcp.env) as port:
             yield [*options, "--url", f"http://127.0.0.1:{port}/mcp"]
 
 
