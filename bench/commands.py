@@ -58,6 +58,16 @@ def commands(rig: Rig) -> Iterator[Figure]:
         yield timed(f"{count:,} in a file", "servers", "--config", config, expected=f"server-{count - 1}")
 
 
+def extensions(rig: Rig) -> Iterator[Figure]:
+    for count in (10, 20_000):
+        target = stdio(extensions="yes", count=count)
+        listed = rig.time_command("list", "skills", *target, expected=f"skill-{count - 1:05}")
+        yield Figure(f"`list`, {count:,} skills", listed)
+        heard = rig.time_command("listen", "--event", "beat", "--count", str(count), *target, expected=f"b{count - 1}")
+        yield Figure(f"`listen --event`, {count:,} occurrences", heard)
+    yield Figure("`skill`, of the demo", rig.time_command("skill", "plan-a-trip", "--demo", expected="# Plan"))
+
+
 def transports(rig: Rig) -> Iterator[Figure]:
     loads = [
         ("a small call", "echo", "Echo: ", {}),

@@ -31,7 +31,7 @@ GROUPS: dict[str, tuple[str, list[Measure]]] = {
         "Beside the official Inspector",
         [versus.launch, versus.many_tools, versus.flood, versus.result, versus.one_call],
     ),
-    "cli": ("Commands", [commands.commands]),
+    "cli": ("Commands", [commands.commands, commands.extensions]),
     "kept": ("Sessions, reloading, load and fuzzing", [kept.session, kept.reloading, kept.load, kept.fuzz]),
     "wire": ("Transports", [commands.transports]),
     "large": ("Large inputs", [large.million, large.flood_keys, large.huge_result, large.table, large.wide_form]),

@@ -19,6 +19,7 @@ DEFAULTS = {
     "bytes": "1024",  # Of a large answer.
     "instructions": "0",  # Their bytes.
     "depth": "1",  # Of the result of `deep`.
+    "extensions": "",  # With any text it is modern, and has `count` skills and as many occurrences of an event.
     "source": "",  # A file, read at launch, whose text `version` returns.
 }
 LINE = b"The quick brown fox jumps over the lazy dog, and then it does so once again.\\n"
@@ -87,6 +88,8 @@ class Server:
                         "instructions": "word " * (self.number("instructions") // 5),
                     }
                 )
+            case "server/discover" | "skills/list" | "events/list" | "events/poll" if self.options["extensions"]:
+                return encode({"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} | self.extension(method))
             case "ping" | "logging/setLevel":
                 return b"{}"
             case "tools/list":
@@ -106,6 +109,23 @@ class Server:
             case "prompts/get" | "resources/read":
                 raise RefusalError(INVALID_PARAMS, "No such item")
         raise RefusalError(METHOD_NOT_FOUND, "Method not found")
+
+    def extension(self, method: str) -> dict[str, Any]:
+        numbers = range(self.number("count"))
+        match method:
+            case "skills/list":
+                names = (f"skill-{number:05}" for number in numbers)
+                entries = [(f"bench://{name}/SKILL.md", {"name": name, "description": "A skill"}) for name in names]
+                return {
+                    "skills": [{"uri": uri, "frontmatter": front, "resources": "dynamic"} for uri, front in entries]
+                }
+            case "events/list":
+                return {"events": [{"name": "beat", "delivery": ["poll"], "payloadSchema": {"required": ["number"]}}]}
+            case "events/poll":
+                beat = {"name": "beat", "timestamp": "2027-01-01T00:00:00Z"}
+                return {"events": [beat | {"eventId": f"b{number}", "data": {"number": number}} for number in numbers]}
+        declared: dict[str, Any] = {f"io.modelcontextprotocol/{name}": {} for name in ("skills", "events")}
+        return {"supportedVersions": ["2026-07-28"], "capabilities": {"resources": {}, "extensions": declared}}
 
     def call(self, name: str, arguments: dict[str, Any], size: int) -> bytes:
         match name:

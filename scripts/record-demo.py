@@ -3,7 +3,7 @@
 # requires-python = ">=3.11"
 # dependencies = ["pillow==13.0.0", "pyte==0.8.2"]
 # ///
-"""Tours `mcp-tui --demo` in a pseudo-terminal, and writes demo.gif, screen.png and table.png in assets/.
+"""Tours `mcp-tui --demo` in a pseudo-terminal, and writes demo.gif and the pictures of the docs in assets/.
 
     uv run scripts/record-demo.py target/release/mcp-tui
 
@@ -85,9 +85,10 @@ def tour(film: Film) -> dict[str, Image.Image]:
 
     film.find("plan_trip")
     film.press(ctrl("x"), length=READING_MS)
+    stills = {"form": film.frames[-1]}
     film.press(ctrl("s"))
     film.show(RESULT, "nights")
-    stills = {"screen": film.frames[-1]}
+    stills["screen"] = film.frames[-1]
 
     film.find("find_trains")
     film.press(ENTER)
@@ -124,6 +125,25 @@ def tour(film: Film) -> dict[str, Image.Image]:
     return stills
 
 
+def other_stills(tui: Tui) -> dict[str, Image.Image]:
+    """The pictures of what the film leaves out."""
+    tui.wait("Events 1")
+    scenes = [
+        ("skill", ["8", ENTER], "Call find_trains"),
+        ("events", ["9", "s"], "5 occurrences"),
+        ("load", ["1", "j", "M", ENTER], "calls that took up to"),
+    ]
+    stills = {}
+    for name, keys, awaited in scenes:
+        for key in keys:
+            tui.send(key)
+            tui.watch(0.2)
+        tui.wait(awaited)
+        tui.watch(0.3)
+        stills[name] = picture(tui.screen)
+    return stills
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path, help="a build of mcp-tui")
@@ -131,6 +151,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, Driver(Path(home)).screen("--demo", size=SIZE) as tui:
         film = Film(tui)
         stills = tour(film)
+    with tempfile.TemporaryDirectory() as home, Driver(Path(home)).screen("--demo", size=SIZE) as tui:
+        stills |= other_stills(tui)
     for name, still in stills.items():
         still.save(ROOT / f"assets/{name}.png", optimize=True)
     film.save(ROOT / "assets/demo.gif")

@@ -10,8 +10,14 @@ const EVERYDAY: [&str; 17] = [
 ];
 /// Every subcommand, by what an author does with it.
 const TASKS: [(&str, &str); 8] = [
-    ("Inspect", "list, call, prompt, read, skill, listen, send, info"),
-    ("See as a client", "tap, open, serve; and --as on list and call"),
+    (
+        "Inspect",
+        "list, call, prompt, read, skill, listen, send, info",
+    ),
+    (
+        "See as a client",
+        "tap, open, serve; and --as on list and call",
+    ),
     ("Check", "check, fuzz"),
     ("Test", "test"),
     ("Compare", "describe, diff"),
@@ -60,8 +66,14 @@ mod tests {
 
     #[test]
     fn every_subcommand_is_in_a_group() {
-        let grouped: Vec<&str> = TASKS.iter().flat_map(|(_, commands)| commands.split([',', ';', ' '])).collect();
-        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+        let grouped: Vec<&str> = TASKS
+            .iter()
+            .flat_map(|(_, commands)| commands.split([',', ';', ' ']))
+            .collect();
+        for command in Cli::command()
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+        {
             assert!(grouped.contains(&command.get_name()), "{command}");
         }
     }

@@ -128,7 +128,11 @@ impl<'a> Skill<'a> {
         let members = written.view().members().chain(promised.members());
         for name in BTreeSet::from_iter(members.map(|(name, _)| name.text())) {
             let (found, promised) = (written.get(&name), promised.get(&name));
-            if !found.exists() || !promised.exists() || !found.same_as(promised) {
+            if !found
+                .to_value()
+                .zip(promised.to_value())
+                .is_some_and(|(found, promised)| is_same(&found, &promised))
+            {
                 let [found, promised] = [found, promised].map(shown);
                 return Err(format!(
                     "its front matter has {found} for {name}, and its entry has {promised}"
@@ -136,6 +140,29 @@ impl<'a> Skill<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// YAML and JSON spell numbers in their own ways.
+fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(one), Value::Number(other)) => one.as_f64() == other.as_f64(),
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len()
+                && one
+                    .iter()
+                    .zip(other)
+                    .all(|(one, other)| is_same(one, other))
+        }
+        (Value::Object(one), Value::Object(other)) => {
+            let is_matched = |(key, one)| {
+                other
+                    .get::<String>(key)
+                    .is_some_and(|other| is_same(one, other))
+            };
+            one.len() == other.len() && one.iter().all(is_matched)
+        }
+        _ => one == other,
     }
 }
 

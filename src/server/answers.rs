@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde_json::{Map, Value};
 
+use super::shelf::{Place, Shelf};
 use crate::client::Call;
 use crate::json::{self, Json, JsonBuf};
 use crate::protocol::{RpcError, code, method};
@@ -17,11 +18,12 @@ pub(super) struct Answers {
     recorded: HashMap<(String, String), Vec<Recorded>>,
     /// How many handshakes have been read.
     session: usize,
+    shelf: Shelf,
 }
 
 struct Recorded {
     asked: Asked,
-    answer: Result<JsonBuf, RpcError>,
+    answer: Result<Place, RpcError>,
     session: usize,
     is_used: AtomicBool,
 }
@@ -65,6 +67,11 @@ impl Answers {
     }
 
     pub fn add(&mut self, call: &Call, answer: Result<JsonBuf, RpcError>) {
+        let answer = match answer {
+            Ok(result) => self.shelf.put(&result).map_err(unshelved),
+            // A copy, or it would keep all that was read with it in memory.
+            Err(error) => Err(RpcError(error.0.view().to_buf())),
+        };
         let asked = Asked::new(&call.method, call.params.view());
         let subject = &asked.shown_subject;
         let subject = if subject.contains(MASK) {
@@ -104,7 +111,7 @@ impl Answers {
             .iter()
             .find(|recorded| !recorded.is_used.swap(true, Relaxed));
         match unused.or(matching.last()) {
-            Some(recorded) => recorded.answer.clone(),
+            Some(recorded) => self.shelf.get(recorded.answer.clone()?).map_err(unshelved),
             None => Err(self.refusal(name, &given)),
         }
     }
@@ -146,6 +153,11 @@ impl Answers {
         }
         RpcError::new(code::INVALID_PARAMS, &message)
     }
+}
+
+fn unshelved(error: std::io::Error) -> RpcError {
+    let message = format!("the recorded result could not be kept in a temporary file: {error}");
+    RpcError::new(code::INTERNAL_ERROR, &message)
 }
 
 /// How many bytes of the given value the masks of the recorded one must stand for, or None if the

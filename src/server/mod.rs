@@ -10,6 +10,7 @@ mod http;
 mod occurrences;
 mod replay;
 mod request;
+mod shelf;
 
 use std::sync::Arc;
 

@@ -64,11 +64,17 @@ impl Feed {
     }
 }
 
-/// Every row has the same members, so that together they make a table.
+/// Each member of the data is a column, between the occurrence's id and its time.
 fn row(occurrence: Json<'_>, remark: &str) -> JsonBuf {
     let [id, time, data] = occurrence.pick(["eventId", "timestamp", "data"]);
-    let members = [("eventId", id), ("data", data), ("timestamp", time)];
-    let filled =
-        members.map(|(name, value)| (name, value.present().unwrap_or(Json::checked(b"\"\""))));
-    Object::from_iter(filled).with("remark", remark).finish()
+    let mut row = Object::default().with("eventId", id);
+    for (name, value) in data.members() {
+        match &*name.text() {
+            taken @ ("eventId" | "timestamp" | "remark") => {
+                row.push(format!("data.{taken}"), value)
+            }
+            _ => row.push(name, value),
+        }
+    }
+    row.with("timestamp", time).with("remark", remark).finish()
 }

@@ -60,3 +60,17 @@ def test_each_delivery_brings_every_beat_once_and_goes_on_from_its_cursor(mcp, t
     (mcp.home / "log").unlink()
     second, _ = listen("--count", "30", cursor)
     assert first[-1] + 1 in second
+
+
+def test_the_screen_reads_a_skill_and_keeps_a_subscription_across_a_restart(mcp):
+    with mcp.screen("--demo") as tui:
+        tui.wait("Events 1")
+        tui.send("8\r")
+        tui.wait("its size and digest are as listed")
+        tui.send("9s")
+        tui.wait("2 occurrences")
+        tui.send("R")
+        tui.wait("5 occurrences")
+        assert "gap" not in tui.text and "duplicate" not in tui.text
+        tui.send("s")
+        tui.wait("unsubscribed")

@@ -36,7 +36,7 @@ fn on_each_demo(test: impl Fn(&mut Terminal)) {
                     .see("Adds two numbers")
                     .see("happy")
                     .see("readme")
-                    .see("greeting"),
+                    .see("Resources 3"),
             );
             screen.choose("findings").see("no rule is broken");
         }
@@ -264,7 +264,7 @@ fn a_dropped_connection_is_redialled_visibly() {
     screen
         .see("INSECURE")
         .see("slow")
-        .see("greeting")
+        .see("Resources 3")
         .choose("slow")
         .press(ENTER)
         .see("1 running");
@@ -340,7 +340,7 @@ fn details_meta_ping_and_an_apps_resource_are_reached_from_the_screen() {
     let home = Home::new();
     let mut screen = Terminal::start(&home, &words("--demo"));
     screen
-        .see("greeting")
+        .see("Resources 3")
         .press("0")
         .see("io.modelcontextprotocol/tasks")
         .see("tools: stale at once, private")

@@ -272,7 +272,7 @@ impl Lists {
         if !list.filter().is_empty() {
             foot.push(span(format!("/{}", list.filter()), theme().accent));
         } else if areas.is_tabbed {
-            foot.extend(self.tabs(server, context));
+            foot.extend(self.tabs(inside(area).width.into(), server, context));
         }
         draw_border(frame, area, focused, title, foot);
         let rows = Rows {
@@ -286,11 +286,19 @@ impl Lists {
     }
 
     /// The other boxes, for the foot of the one that stands for them all.
-    fn tabs(&self, server: &ServerState, context: &Context) -> Vec<Span<'static>> {
+    fn tabs(&self, cells: usize, server: &ServerState, context: &Context) -> Vec<Span<'static>> {
         let others = boxes()
             .filter(|&kind| kind != self.active && self.boxes[kind].wanted_height(server) > 0);
+        let others: Vec<ListKind> = others.collect();
+        // Every key must show, so with the extensions' lists the names are cut to their starts.
+        let letters = match others.len() {
+            ..=2 => cells,
+            count => (cells / count).saturating_sub("1  ".len()).max(1),
+        };
+        let name = |kind: ListKind| String::from_iter(kind.to_string().chars().take(letters));
         let tabs: Vec<_> = others
-            .map(|kind| titled(action_of(kind), [quiet(kind.to_string())], context))
+            .into_iter()
+            .map(|kind| titled(action_of(kind), [quiet(name(kind))], context))
             .collect();
         tabs.join(&plain(" "))
     }

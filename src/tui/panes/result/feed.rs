@@ -23,7 +23,7 @@ pub(super) fn source(run: &Run, feed: &Feed, context: &Context) -> Source {
     if !feed.rows.is_empty() {
         let has_remarks = feed.rows.iter().any(|row| !row.get("remark").is(""));
         let rows = Vec::from_iter(feed.rows.iter().map(|row| columns(row, has_remarks)));
-        parts.push(Source::Data(rows.to_json().into()));
+        parts.push(Source::Rows(rows.to_json().into()));
     }
     Source::Stack(parts)
 }

@@ -78,10 +78,7 @@ pub(super) fn of_read(run: &Run, result: &JsonBuf, context: &Context) -> Option<
     let assurance = if skill.is_dynamic() {
         quiet("a dynamic skill has no digest to check this by")
     } else {
-        span(
-            "✓ it has the size and the digest of the skill's entry",
-            theme().good,
-        )
+        span("✓ its size and digest are as listed", theme().good)
     };
     let mut parts = vec![Source::lines([assurance.into()])];
     if run.sending.item.kind != ListKind::Skills {

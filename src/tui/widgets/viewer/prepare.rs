@@ -99,6 +99,10 @@ impl Preparer {
                 let bytes = self.masked(bytes.clone());
                 vec![Block::new(Body::text(bytes.clone(), false), bytes)]
             }
+            Source::Rows(bytes) => match self.table(&self.masked(bytes.clone()), 1) {
+                Some(table) => vec![grid(table)],
+                None => self.data(bytes.clone()),
+            },
             Source::Values(lines) => self.values(lines),
             Source::Result(result, schema) => self.result(result, schema.view()),
             Source::Delivered(client, called) => {

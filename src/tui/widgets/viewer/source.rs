@@ -30,6 +30,8 @@ pub enum Source {
     /// A tree if the bytes are JSON, else text with its ANSI colours.
     Data(Bytes),
     Exact(Bytes),
+    /// An array of objects, as a table however few they are.
+    Rows(Bytes),
     /// JSON values, one to a line. Several are shown as an array.
     Values(Bytes),
     /// A result's blocks, with the schema that its structured content should fit.
@@ -82,7 +84,9 @@ impl Source {
                 entries.iter().map(|entry| entry.bytes.len()).sum::<usize>() < QUICK
             }
             Self::Failure(text, data) => text.len() + data.bytes().len() < QUICK,
-            Self::Data(bytes) | Self::Exact(bytes) | Self::Values(bytes) => bytes.len() < QUICK,
+            Self::Data(bytes) | Self::Exact(bytes) | Self::Values(bytes) | Self::Rows(bytes) => {
+                bytes.len() < QUICK
+            }
             // A type or a name may call for a grammar, and loading those takes a while.
             Self::Result(result, _) => {
                 result.bytes().len() < QUICK
