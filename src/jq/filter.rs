@@ -6,6 +6,7 @@ use jaq_core::{Compiler, Ctx, Vars};
 use jaq_json::Val;
 
 use super::natives::{self, Data};
+use super::needs::Need;
 use super::output;
 use super::rewrite::Rewriter;
 use crate::json::JsonBuf;
@@ -17,16 +18,19 @@ const MAIN: &str = "_main";
 pub(super) struct Filter {
     compiled: jaq_core::Filter<Data>,
     environment: Val,
+    pub need: Need,
 }
 
 impl Filter {
     pub fn new(code: &str) -> Result<Self, String> {
         let arena = Arena::default();
         let rewriter = Rewriter(&arena);
+        let body = parse(code)?;
+        let need = Need::of(&body);
         let main = Def {
             name: MAIN,
             args: Vec::new(),
-            body: parse(code)?,
+            body,
         };
         let as_jq = load::parse(AS_JQ, |parser| parser.defs()).unwrap_or_default();
         let ours = as_jq
@@ -64,6 +68,7 @@ impl Filter {
         Ok(Self {
             compiled,
             environment: environment(),
+            need,
         })
     }
 

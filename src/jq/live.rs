@@ -13,8 +13,8 @@ use crate::text;
 
 /// A parsed input takes many times its size, so it is let go when the typing has stopped.
 const KEPT: Duration = Duration::from_secs(30);
-/// About how many bytes the worker parses in a second.
-const PARSING_SPEED: f64 = 20e6;
+/// A run that is given up may still end by itself, which saves starting another process.
+const GRACE: Duration = Duration::from_millis(50);
 
 type Outputs = Result<Bytes, String>;
 
@@ -64,11 +64,9 @@ async fn serve(mut asks: mpsc::UnboundedReceiver<Ask>) {
         if reply.is_closed() {
             continue;
         }
-        // Stopping a run loses the parsed input, so one that is given up gets as long as parsing it
-        // again would take.
         let given_up = async {
             reply.closed().await;
-            sleep(Duration::from_secs_f64(input.len() as f64 / PARSING_SPEED)).await;
+            sleep(GRACE).await;
         };
         tokio::select! {
             outputs = output_lines(&mut worker, &code, &input) => drop(reply.send(outputs)),

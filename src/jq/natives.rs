@@ -6,6 +6,7 @@ use jaq_core::native::{Filter, Fun, bome, run, unary, v};
 use jaq_core::{Bind, Cv, Native, RunPtr, ValXs};
 use jaq_json::{Error, Val, ValR};
 
+use super::needs::Need;
 use super::{delete, input, numbers, output, paths, regex};
 
 pub(super) type Data = JustLut<Val>;
@@ -71,7 +72,7 @@ fn type_name(value: &Val) -> Val {
 }
 
 fn from_json(text: &Val) -> ValR {
-    input::parse(&text.try_as_utf8_bytes_owned()?)
+    input::parse(&text.try_as_utf8_bytes_owned()?, &Need::Whole)
         .map_err(|problem| Error::str(format_args!("the text is not JSON: {problem}")))
 }
 

@@ -1,15 +1,127 @@
+use bytes::Bytes;
+
+use super::memory::Memory;
+use super::needs::Need;
 use super::{Filter, input};
+use crate::json::{Json, JsonBuf};
 
 fn run(code: &str) -> Result<Vec<String>, String> {
     let mut outputs = Vec::new();
-    Filter::new(code)?.run(
-        input::parse(&r#"{"a":[18446744073709551617,1.50]}"#.into())?,
-        |output| {
-            outputs.push(output.to_string());
-            true
-        },
-    )?;
+    let source = r#"{"a":[18446744073709551617,1.50]}"#;
+    Memory::default().run(code.into(), source.into(), |output| {
+        outputs.push(output.to_string());
+        true
+    })?;
     Ok(outputs)
+}
+
+/// The outputs on so much of the input, and whether the filter then fails.
+fn outcome(filter: &Filter, source: &Bytes, need: &Need) -> (Vec<JsonBuf>, bool) {
+    let mut outputs = Vec::new();
+    let ran = filter.run(input::parse(source, need).unwrap(), |output| {
+        outputs.push(output);
+        true
+    });
+    (outputs, ran.is_err())
+}
+
+#[test]
+fn a_filter_answers_alike_on_the_parts_that_it_needs() {
+    let steps = [
+        ".a",
+        ".b?",
+        ".[]",
+        ".[]?",
+        ".[0]",
+        ".[-1]",
+        ".[1:]",
+        ".[.i]",
+        "first",
+        "last",
+        "length",
+        "keys",
+        "type",
+        "not",
+        "[.[]]",
+        "[.a, .b]",
+        "{a}",
+        "{a: .b, b: .[]}",
+        "{(.k): .a}",
+        "(.a, .b)",
+        "(.[0], .[-1])",
+        "(.[], .a)",
+        "(.a // .b)",
+        "(.a and .b)",
+        "(.a == .b)",
+        "(.a + .b)",
+        "has(\"a\")",
+        "map(.a)",
+        "map(length)",
+        "select(.a)",
+        "any(.b)",
+        "first(.[])",
+        "limit(1; .[])",
+        "(try .a.b)",
+        "\"\\(.a)\"",
+        "(.a as $x | [$x, .b])",
+        "if .a then .b end",
+        "(try .a[0] catch .)",
+        "1",
+    ];
+    let inputs = [
+        r#"{"a":{"a":[1,{"b":2}],"b":{"a":null}},"b":[{"a":[3],"b":false},{"a":"x","b":[4]}],"i":"a","k":"b"}"#,
+        r#"[{"a":{"b":1},"b":[2,[3]],"a":{"a":[5]}},[[6,7],{"a":8}],"text"]"#,
+        r#"[[{"a":false,"b":{"a":-1}}]]"#,
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut partial = 0;
+    for _ in 0..600 {
+        let chosen =
+            Vec::from_iter((0..random.usize(1..5)).map(|_| steps[random.usize(..steps.len())]));
+        // Without the inner `?` most chains would fail before they had an output.
+        let code = match random.bool() {
+            true => chosen.join(" | "),
+            false => format!("({})?", chosen.join(")? | (")),
+        };
+        let filter = Filter::new(&code).unwrap();
+        partial += usize::from(filter.need != Need::Whole);
+        for source in inputs.map(Bytes::from) {
+            let whole = outcome(&filter, &source, &Need::Whole);
+            assert_eq!(
+                outcome(&filter, &source, &filter.need),
+                whole,
+                "{code} on {source:?}"
+            );
+        }
+    }
+    assert!(partial > 400, "{partial}");
+}
+
+#[test]
+fn only_the_needed_parts_are_read() {
+    let source = Bytes::from(r#"{"rows":[{"id":1,"x":[2]},{"id":3,"x":[4]}],"more":[5]}"#);
+    for (code, read) in [
+        (".rows | length", r#"{"rows":[null,null],"more":null}"#),
+        (
+            ".rows[-1].id",
+            r#"{"rows":[null,{"id":3,"x":null}],"more":null}"#,
+        ),
+    ] {
+        let value = input::parse(&source, &Filter::new(code).unwrap().need).unwrap();
+        assert!(
+            Json::checked(value.to_string().as_bytes()).same_as(Json::checked(read.as_bytes())),
+            "{value}"
+        );
+    }
+}
+
+#[test]
+fn an_error_quotes_a_value_as_it_is() {
+    assert!(
+        run(".a.b")
+            .unwrap_err()
+            .contains("[18446744073709551617,1.50]")
+    );
 }
 
 #[test]

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-use super::{Filter, input};
+use super::memory::Memory;
 use crate::json::{Encode, Json, object};
 use crate::transport::{Launch, Process, describe_exit};
 
@@ -146,13 +146,9 @@ fn read_jobs(jobs: &mpsc::Sender<Job>) -> io::Result<()> {
 
 fn answer(jobs: &mpsc::Receiver<Job>) -> io::Result<()> {
     let mut stdout = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let mut last_filter = None;
-    let mut last_input = None;
+    let mut memory = Memory::default();
     for (code, source) in jobs {
-        let ran = reuse(&mut last_filter, code, |code| Filter::new(code)).and_then(|filter| {
-            let input = reuse(&mut last_input, source, input::parse)?.clone();
-            filter.run(input, |output| writeln!(stdout, "{output}").is_ok())
-        });
+        let ran = memory.run(code, source, |output| writeln!(stdout, "{output}").is_ok());
         let problem = ran
             .err()
             .map_or("null".into(), |problem| problem.to_json().to_string());
@@ -160,20 +156,4 @@ fn answer(jobs: &mpsc::Receiver<Job>) -> io::Result<()> {
         stdout.flush()?;
     }
     Ok(())
-}
-
-/// What `make` gives for this source, made anew only if the source is not the last one.
-fn reuse<S: PartialEq, T>(
-    last: &mut Option<(S, T)>,
-    source: S,
-    make: impl FnOnce(&S) -> Result<T, String>,
-) -> Result<&T, String> {
-    let made = match last.take() {
-        Some((known, made)) if known == source => made,
-        stale => {
-            drop(stale);
-            make(&source)?
-        }
-    };
-    Ok(&last.insert((source, made)).1)
 }
