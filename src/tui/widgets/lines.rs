@@ -101,6 +101,30 @@ fn line_end(graphemes: &[(&str, Style)], cells: usize) -> usize {
     }
 }
 
+/// The line in parts of at most `bytes` bytes, broken after a space where it can be.
+pub fn split(line: Line<'static>, bytes: usize) -> Vec<Line<'static>> {
+    let mut parts = Vec::new();
+    let mut part = Line::default().style(line.style);
+    let mut room = bytes;
+    for span in &line.spans {
+        let mut rest = &*span.content;
+        while rest.len() > room {
+            let fitting = &rest[..rest.floor_char_boundary(room)];
+            let end = fitting.rfind(' ').map_or(fitting.len(), |space| space + 1);
+            part.push_span(Span::styled(rest[..end].to_owned(), span.style));
+            parts.push(std::mem::replace(
+                &mut part,
+                Line::default().style(line.style),
+            ));
+            (rest, room) = (&rest[end..], bytes.max(char::MAX_LEN_UTF8));
+        }
+        part.push_span(Span::styled(rest.to_owned(), span.style));
+        room -= rest.len();
+    }
+    parts.push(part);
+    parts
+}
+
 /// The line with each match reversed.
 pub fn highlight(line: Line<'static>, finder: &AhoCorasick) -> Line<'static> {
     let mut spans = Vec::new();
@@ -125,6 +149,13 @@ pub fn highlight(line: Line<'static>, finder: &AhoCorasick) -> Line<'static> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_split_line_loses_nothing() {
+        let line = Line::from(vec![Span::raw("one two "), Span::raw("日本語です")]);
+        let parts = Vec::from_iter(split(line, 7).iter().map(ToString::to_string));
+        assert_eq!(parts, ["one ", "two 日", "本語", "です"]);
+    }
 
     #[test]
     fn lines_break_at_spaces_and_count_wide_characters() {

@@ -8,7 +8,7 @@ mod selection;
 pub mod viewer;
 
 pub use editor::Editor;
-pub use lines::{clip, highlight, wrap, wrap_under};
+pub use lines::{clip, highlight, split, wrap, wrap_under};
 use ratatui::Frame;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Modifier, Style};

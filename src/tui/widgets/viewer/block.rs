@@ -19,7 +19,7 @@ use crate::json::Outline;
 use crate::render;
 use crate::text;
 use crate::traffic::Seq;
-use crate::tui::widgets::{plain, quiet};
+use crate::tui::widgets::{plain, quiet, split};
 use crate::workbench::ItemRef;
 
 /// A longer line of text is several rows, so that laying one out is always quick.
@@ -87,12 +87,30 @@ impl Body {
 
 impl Block {
     pub fn new(body: Body, bytes: Bytes) -> Self {
-        Self {
+        let mut block = Self {
             body,
             bytes,
             name: "result.txt".into(),
             link: None,
             hanging: 0,
+        };
+        block.split_long_lines();
+        block
+    }
+
+    fn split_long_lines(&mut self) {
+        let is_long =
+            |line: &Line<'_>| line.iter().map(|span| span.content.len()).sum::<usize>() > MAX_ROW;
+        if !matches!(&self.body, Body::Lines(lines) if lines.iter().any(is_long)) {
+            return;
+        }
+        // What is copied has no breaks of ours.
+        self.bytes = self.contents();
+        if let Body::Lines(lines) = &mut self.body {
+            *lines = lines
+                .drain(..)
+                .flat_map(|line| split(line, MAX_ROW))
+                .collect();
         }
     }
 
