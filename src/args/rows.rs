@@ -60,6 +60,11 @@ fn of_object(object: Json<'_>) -> Result<Row, String> {
 
 /// The first line names the arguments. An empty cell leaves its argument out.
 fn of_table(text: &str) -> Result<Vec<Row>, String> {
+    // Excel takes a first line such as `sep=;` as a hint, and so some programs write one.
+    let text = match text.split_once('\n') {
+        Some((hint, rest)) if hint.starts_with("sep=") => rest,
+        _ => text,
+    };
     // No argument's name holds one of these, and spreadsheets write each of them.
     let delimiter = text::first_line(text.trim_start())
         .bytes()
@@ -70,7 +75,20 @@ fn of_table(text: &str) -> Result<Vec<Row>, String> {
         .from_reader(text.as_bytes());
     let names = table.headers().map_err(|error| error.to_string())?.clone();
     let row = |record: csv::Result<csv::StringRecord>| {
-        let record = record.map_err(|error| error.to_string())?;
+        let record = record.map_err(|error| match (error.kind(), error.position()) {
+            (
+                csv::ErrorKind::UnequalLengths {
+                    expected_len, len, ..
+                },
+                Some(position),
+            ) => {
+                format!(
+                    "the first line names {expected_len} arguments, but line {} has {len}",
+                    position.line()
+                )
+            }
+            _ => error.to_string(),
+        })?;
         let cells = names
             .iter()
             .zip(&record)

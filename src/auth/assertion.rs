@@ -29,6 +29,11 @@ pub(super) fn identity(assertion: &Assertion) -> Result<String, String> {
 /// The JWT in a file, and whom it speaks for. It is read for each login, since platforms replace it.
 fn read_jwt(path: &Path) -> Result<(String, String), String> {
     let file = text::path(path);
+    if path.exists() && !path.is_file() {
+        return Err(format!(
+            "{file} must be a plain file, since it is read for each login"
+        ));
+    }
     let content = text::read(path).map_err(|error| format!("cannot read {file}: {error}"))?;
     let jwt = content.trim();
     let claims = token::claims(jwt).ok_or_else(|| format!("{file} does not hold a JWT alone"))?;

@@ -245,7 +245,8 @@ impl OAuth {
         let lacks_scope = challenge.lacks_scope();
         let may_refresh = !lacks_scope && latest.is_some_and(|login| login.refresh_token.is_some());
         let needs_person = !self.attended && self.options.needs_person();
-        if needs_person && !may_refresh {
+        let was_asserted = latest.is_some_and(|login| login.asserted.is_some());
+        if needs_person && !may_refresh && !was_asserted {
             return Err(self.advice(challenge, latest));
         }
         let flow = Flow::discover(http, challenge, &*self.report).await?;
@@ -253,6 +254,13 @@ impl OAuth {
             return self.keep(login).await;
         }
         drop(turn);
+        if self.options.assertion.is_none()
+            && let Some(identity) = latest.and_then(|login| login.asserted.as_ref())
+        {
+            return Err(Fault::Unauthorized(format!(
+                "the stored login was made for {identity}, and is no longer enough\ngive its --idp or --workload-jwt again, or run mcp-tui login to log in directly"
+            )));
+        }
         if needs_person {
             return Err(self.advice(challenge, latest));
         }

@@ -7,10 +7,10 @@ use super::events::Payloads;
 use super::notifications::Work;
 use super::probes::Verdict;
 use super::report::quoted;
+use super::skills::Skills;
 use super::tools::Tools;
 use super::{Report, Rule, input};
 use crate::json::{Json, JsonBuf, Kind};
-use crate::protocol::skills::Entries;
 use crate::protocol::{Id, Message, Revision, Shape, TaskStatus, code, meta, method};
 use crate::traffic::{Answer, Channel, ConnectionId, Entry, Happening, Request, Step, Tracker};
 
@@ -68,7 +68,7 @@ pub(super) struct Conversation {
     pub cache_scopes: HashMap<String, JsonBuf>,
     pub final_tasks: HashMap<String, TaskStatus>,
     pub tools: Tools,
-    pub skills: Entries,
+    pub skills: Skills,
     pub payloads: Payloads,
 }
 
@@ -115,6 +115,9 @@ impl Conversation {
     }
 
     fn judge_happening(&mut self, entry: &Entry, report: &mut Report) {
+        if matches!(entry.happening(), Some(Happening::Closed | Happening::Lost)) {
+            self.skills.settle("", report);
+        }
         let rule = match entry.happening() {
             Some(Happening::OutlivedInput) => Rule::IgnoresEof,
             Some(Happening::Misframed) => Rule::StdoutNoise,

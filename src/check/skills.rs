@@ -1,11 +1,11 @@
 //! The rules of the Skills extension.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::conversation::{Asked, Conversation};
-use super::{Report, Rule};
-use crate::json::Json;
-use crate::protocol::skills::{self, Mismatch, Skill};
+use super::{MAX_PER_RULE, Report, Rule};
+use crate::json::{Json, JsonBuf};
+use crate::protocol::skills::{self, Entries, Mismatch, Skill};
 use crate::protocol::{ListKind, method};
 use crate::text;
 use crate::traffic::has_mask;
@@ -15,11 +15,56 @@ const MAX_BYTES: i64 = 16 << 20;
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
 
+#[derive(Default)]
+pub(super) struct Skills {
+    entries: Entries,
+    /// The answers to reads that have not fitted, by URI. The skill may only have been edited, so
+    /// they are judged once the server has given its entry again, or no longer will.
+    doubtful: BTreeMap<String, JsonBuf>,
+}
+
+impl Skills {
+    fn take_read(&mut self, uri: &str, answer: Json<'_>, report: &mut Report) {
+        let Some(entry) = self.entries.covering(uri) else {
+            return;
+        };
+        let skill = Skill(entry.view());
+        // A recording has other bytes wherever it has masked a secret.
+        if has_mask(answer.bytes()) || has_mask(entry.bytes()) || skill.has_directory(uri) {
+            return;
+        }
+        report.tries(&[Rule::SkillContent, Rule::SkillFrontmatter]);
+        if skill.verify(uri, answer).is_err() && self.doubtful.len() < MAX_PER_RULE {
+            self.doubtful.insert(uri.to_owned(), answer.to_buf());
+        }
+    }
+
+    /// Judges the doubtful reads whose URIs begin so.
+    pub fn settle(&mut self, prefix: &str, report: &mut Report) {
+        for (uri, answer) in self
+            .doubtful
+            .extract_if(.., |uri, _| uri.starts_with(prefix))
+        {
+            let Some(entry) = self.entries.covering(&uri) else {
+                continue;
+            };
+            match Skill(entry.view()).verify(&uri, answer.view()) {
+                Ok(()) => {}
+                Err(Mismatch::FrontMatter(problem)) => {
+                    report.add(Rule::SkillFrontmatter, "", format!("{uri}: {problem}"))
+                }
+                Err(mismatch) => report.add(Rule::SkillContent, "", format!("{uri}: {mismatch}")),
+            }
+        }
+    }
+}
+
 impl Conversation {
     pub(super) fn judge_skills(&mut self, asked: &Asked, result: Json<'_>, report: &mut Report) {
         match &*asked.method {
             method::READ_RESOURCE => {
-                self.judge_skill_file(&asked.params.get("uri").text(), result, report)
+                self.skills
+                    .take_read(&asked.params.get("uri").text(), result, report)
             }
             skills::GET => self.judge_skill(result.get("skill"), ".result.skill", report),
             name if name == ListKind::Skills.method() => {
@@ -33,6 +78,9 @@ impl Conversation {
                     "",
                     "skills from a server that does not declare resources",
                 );
+                if !asked.params.get("cursor").exists() {
+                    self.skills.entries = Entries::default();
+                }
                 let mut names = HashSet::new();
                 for (index, entry) in result.get("skills").items().enumerate() {
                     let path = format!(".result.skills[{index}]");
@@ -51,18 +99,31 @@ impl Conversation {
     }
 
     /// A server must answer for each skill and file that it has listed.
-    pub(super) fn judge_skill_refusal(&self, asked: &Asked, error: Json<'_>, report: &mut Report) {
+    pub(super) fn judge_skill_refusal(
+        &mut self,
+        asked: &Asked,
+        error: Json<'_>,
+        report: &mut Report,
+    ) {
         let uri = asked.params.get("uri").text();
-        let Some(skill) = self.skills.covering(&uri).map(|entry| Skill(entry.view())) else {
+        let Some(skill) = self
+            .skills
+            .entries
+            .covering(&uri)
+            .map(|entry| Skill(entry.view()))
+        else {
             return;
         };
-        let is_promised = match &*asked.method {
-            skills::GET => skill.uri() == uri,
-            method::READ_RESOURCE => skill.uri() == uri || skill.file(&uri).is_some(),
-            _ => false,
-        };
-        if is_promised {
-            report.add(Rule::SkillContent, ".error", error);
+        match &*asked.method {
+            skills::GET if skill.uri() == uri => {
+                report.add(Rule::SkillContent, ".error", error);
+                self.skills
+                    .settle(uri.trim_end_matches(skills::MAIN_FILE), report);
+            }
+            method::READ_RESOURCE if skill.uri() == uri || skill.file(&uri).is_some() => {
+                self.skills.take_read(&uri, error, report);
+            }
+            _ => {}
         }
     }
 
@@ -71,25 +132,9 @@ impl Conversation {
         let skill = Skill(entry);
         judge_naming(skill, path, report);
         judge_manifest(skill, &format!("{path}.resources"), report);
-        self.skills.hold(entry.to_buf());
-    }
-
-    fn judge_skill_file(&self, uri: &str, result: Json<'_>, report: &mut Report) {
-        let Some(entry) = self.skills.covering(uri) else {
-            return;
-        };
-        let skill = Skill(entry.view());
-        // A recording has other bytes wherever it has masked a secret.
-        if has_mask(result.bytes()) || has_mask(entry.bytes()) || skill.has_directory(uri) {
-            return;
-        }
-        report.tries(&[Rule::SkillContent, Rule::SkillFrontmatter]);
-        match skill.verify(uri, result) {
-            Ok(()) => {}
-            Err(Mismatch::FrontMatter(problem)) => {
-                report.add(Rule::SkillFrontmatter, ".result.contents", problem)
-            }
-            Err(mismatch) => report.add(Rule::SkillContent, ".result.contents", mismatch),
+        self.skills.entries.hold(entry.to_buf());
+        if let Some(root) = skill.root() {
+            self.skills.settle(&format!("{root}/"), report);
         }
     }
 }

@@ -148,10 +148,10 @@ fn script(rule: Rule) -> Option<String> {
             r#"EXTENDED ; SKILL_LIST[«{SKILL_ENTRY,"resources":"dynamic"},|»{SKILL_ENTRY,"resources":"dynamic"}]}"#
         }
         SkillContent => {
-            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":[SKILL_FILE]}]} ; SKILL_READ"---\nname: a\ndescription: «e|d»\n---\n"}]}"#
+            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":[SKILL_FILE]}]} ; SKILL_READ"---\nname: a\ndescription: «e|d»\n---\n"}]} ; SKILL_LIST[{SKILL_ENTRY,"resources":[SKILL_FILE]}]}"#
         }
         SkillFrontmatter => {
-            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":"dynamic"}]} ; SKILL_READ"---\nname: a\ndescription: «e|'d'»\n---\n"}]}"#
+            r#"EXTENDED ; SKILL_LIST[{SKILL_ENTRY,"resources":"dynamic"}]} ; SKILL_READ"---\nname: a\ndescription: «e|'d'»\n---\n"}]} ; ! {"event":"closed"}"#
         }
         EventType => r#"EXTENDED ; EVENT_LIST[«|"poll"»]}]}"#,
         EventPayload => {
@@ -319,6 +319,16 @@ fn each_rule_is_broken_by_one_script_and_not_by_its_near_twin() {
             "the twin of {rule}"
         );
     }
+}
+
+#[test]
+fn a_skill_that_was_edited_after_its_listing_breaks_no_rule() {
+    let older = r#"{"uri":"skill://a/SKILL.md","frontmatter":{"name":"a","description":"old"},"resources":"dynamic"}"#;
+    let read = r#"SKILL_READ"---\nname: a\ndescription: d\n---\n"}]}"#;
+    let script = format!(
+        r#"EXTENDED ; SKILL_LIST[{older}]}} ; {read} ; SKILL_LIST[{{SKILL_ENTRY,"resources":[SKILL_FILE]}}]}} ; ! {{"event":"closed"}}"#
+    );
+    assert_eq!(broken_by(&script), []);
 }
 
 #[test]

@@ -158,12 +158,17 @@ impl Driver {
                 _ => {}
             }
         };
+        // A limit that suits one of many calls may be far too short for a start.
+        let start_timeout = match self.start_timeout {
+            Duration::ZERO => Duration::ZERO,
+            given => given.max(USUAL_TIMEOUT),
+        };
         let target = self.server.target.clone();
         let mut pool = Pool::new(
             &mut self.connections,
             target,
             self.secrets.clone(),
-            self.start_timeout,
+            start_timeout,
             front_end,
         );
         tokio::select! {

@@ -91,15 +91,13 @@ async fn to_event(
             refuse_misfits(driver, &form, values.view())?;
             check_offered(call.delivery, &event.deliveries())?;
         }
-        let mut cursor = None;
+        let mut cursor = listening.cursor.clone();
         let ended = print_occurrences(call, listening.count, &mut cursor, driver, printer).await;
         if let Some(cursor) = cursor {
             let word = text::shell_line([format!("--cursor={cursor}")]);
-            text::say(
-                &driver
-                    .secrets
-                    .mask_text(&format!("{word} goes on from here")),
-            );
+            text::say(&driver.secrets.mask_text(&format!(
+                "{word} goes on from here, or from a little before"
+            )));
         }
         ended
     };
@@ -140,7 +138,11 @@ async fn print_occurrences(
                 driver.timeout = Duration::ZERO;
                 text::say(&format!("subscribed by {delivery}; Ctrl+C ends it"));
             }
-            Arrival::Occurrence(occurrence, misfit) => {
+            Arrival::Occurrence {
+                occurrence,
+                misfit,
+                cursor: after,
+            } => {
                 if let Some(problem) = misfit {
                     driver.warn(&format!(
                         "{} breaks its payloadSchema: {problem}",
@@ -149,7 +151,7 @@ async fn print_occurrences(
                 }
                 printer.json_line(occurrence.view()).await?;
                 printed += 1;
-                *cursor = occurrence.get("cursor").as_string().or(cursor.take());
+                *cursor = after.or(cursor.take());
             }
             Arrival::Duplicate(occurrence) => driver.warn(&format!(
                 "{} came again, and is left out",

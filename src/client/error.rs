@@ -53,7 +53,7 @@ pub enum Stop {
     AmbiguousId,
     #[error("{uri} is not what its skill promises: {mismatch}")]
     Unverified { uri: String, mismatch: Mismatch },
-    #[error("the stream has had no event or heartbeat for {}", text::duration(*.0))]
+    #[error("the server has sent nothing for the subscription in {}", text::duration(*.0))]
     Silent(Duration),
     #[error("the server has ended the subscription with {0}")]
     Terminated(RpcError),

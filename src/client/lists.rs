@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::session::Session;
+use super::skills::Skills;
 use super::{CallError, Event, Listing, Stop};
 use crate::json::{Json, JsonBuf, Kind, Object};
 use crate::protocol::{Item, ListKind, headers};
@@ -79,6 +80,7 @@ impl Session {
         self.listed.lock()[kind] = Some(listing.items.clone());
         if kind == ListKind::Skills {
             let mut skills = self.skills.lock();
+            *skills = Skills::default();
             for skill in listing.items.iter() {
                 skills.entries.hold(skill.json.clone());
             }

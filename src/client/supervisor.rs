@@ -246,7 +246,7 @@ impl Supervisor {
             work.background.spawn(session.clone().keep_listing(kind));
         }
         self.set_up(&session, &mut work);
-        self.feeds.move_to(Some(session.clone()));
+        self.feeds.move_to(session.clone());
         for command in self.deferred.drain(..) {
             work.apply_in_order(&session, command).await;
         }
@@ -257,7 +257,7 @@ impl Supervisor {
         if matches!(turn, Turn::Close) {
             self.feeds.stop_all().await;
         }
-        self.feeds.move_to(None);
+        self.feeds.suspend().await;
         work.cancels.clear();
         while work.calls.join_next().await.is_some() {}
         work.background.shutdown().await;
@@ -296,7 +296,7 @@ impl Supervisor {
             .note(Happening::Note, "the server is restarting");
         self.context.emit(Event::Status(Status::Connecting));
         work.background.shutdown().await;
-        self.feeds.move_to(None);
+        self.feeds.suspend().await;
         while !work.calls.is_empty() {
             tokio::select! {
                 _ = work.calls.join_next() => {}

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::Keeper;
 use super::flights::Flight;
 use crate::json::{Encode, Json, JsonBuf, Object, object};
-use crate::protocol::{Revision, RpcError, ServerInfo, message, method};
+use crate::protocol::{Revision, RpcError, ServerInfo, events, message, method};
 use crate::text;
 use crate::traffic::{Channel, Entry, Happening};
 use crate::transport::packet::Packet;
@@ -171,6 +171,7 @@ impl Keeper {
         if self.greeting.is_none() {
             self.take_back_handshake();
         }
+        self.end_event_streams();
         let report = "the server was restarted before it answered; the call may have run, and is not repeated";
         self.give_up_flights(&Fault::Exited(report.into()));
         self.server.close(RESTART_GRACE);
@@ -183,6 +184,16 @@ impl Keeper {
         for id in Vec::from_iter(self.flights.iter().filter(is_opening).map(Flight::id)) {
             if let Some(asked) = self.remove_flight(&id).and_then(|flight| flight.asked) {
                 self.waiting.push_front(asked);
+            }
+        }
+    }
+
+    /// Only a caller knows its cursor, and it subscribes again when a stream ends in good order.
+    fn end_event_streams(&mut self) {
+        let is_stream = |flight: &&Flight| flight.method().is(events::STREAM);
+        for id in Vec::from_iter(self.flights.iter().filter(is_stream).map(Flight::id)) {
+            if let Some(asked) = self.remove_flight(&id).and_then(|flight| flight.asked) {
+                self.answer(&asked, &Ok(object! { "resultType" => "complete" }));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! The Skills extension (SEP-2640): a skill's entry, and whether a file is what that promises.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::content::{self, Payload};
@@ -24,7 +24,7 @@ pub struct Skill<'a>(pub Json<'a>);
 pub enum Mismatch {
     #[error("the skill's entry does not list it")]
     Unlisted,
-    #[error("the answer holds no text or blob of it")]
+    #[error("the answer is not one text or blob")]
     Missing,
     #[error("it has {found} bytes, and its entry says {promised}")]
     Size { found: usize, promised: String },
@@ -89,7 +89,7 @@ impl<'a> Skill<'a> {
 
     /// Holds the result of reading one of its files to the entry.
     pub fn verify(self, uri: &str, result: Json<'_>) -> Result<(), Mismatch> {
-        let bytes = bytes_of(uri, result).ok_or(Mismatch::Missing)?;
+        let bytes = bytes_of(result).ok_or(Mismatch::Missing)?;
         if !self.is_dynamic() {
             let [size, digest] = self
                 .file(uri)
@@ -121,22 +121,22 @@ impl<'a> Skill<'a> {
             .ok_or("it does not begin with front matter between two lines of ---")?;
         // As in YAML 1.2, where `no` is a word.
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        let written = serde_saphyr::from_str_with_options::<Value>(yaml, options)
-            .map_err(|error| format!("its front matter is not YAML: {error}"))?
-            .to_json();
-        let promised = self.front_matter();
-        let members = written.view().members().chain(promised.members());
-        for name in BTreeSet::from_iter(members.map(|(name, _)| name.text())) {
-            let (found, promised) = (written.get(&name), promised.get(&name));
-            if !found
-                .to_value()
-                .zip(promised.to_value())
-                .is_some_and(|(found, promised)| is_same(&found, &promised))
-            {
-                let [found, promised] = [found, promised].map(shown);
-                return Err(format!(
-                    "its front matter has {found} for {name}, and its entry has {promised}"
-                ));
+        let written: Map<String, Value> = serde_saphyr::from_str_with_options(yaml, options)
+            .map_err(|error| format!("its front matter is not a YAML map: {error}"))?;
+        let promised = self.front_matter().to_value().unwrap_or_default();
+        let names = written
+            .keys()
+            .chain(promised.as_object().into_iter().flat_map(Map::keys));
+        for name in names {
+            match (written.get(name), promised.get(name)) {
+                (Some(found), Some(promised)) if is_same(found, promised) => {}
+                (found, promised) => {
+                    let [found, promised] =
+                        [found, promised].map(|value| shown(value.to_json().view()));
+                    return Err(format!(
+                        "its front matter has {found} for {name}, and its entry has {promised}"
+                    ));
+                }
             }
         }
         Ok(())
@@ -178,13 +178,11 @@ pub fn digest_of(bytes: &[u8]) -> String {
     format!("sha256:{:x}", Sha256::digest(bytes))
 }
 
-/// The content that a read has given for a URI.
-pub fn bytes_of(uri: &str, result: Json<'_>) -> Option<Vec<u8>> {
-    let blocks = content::blocks(result);
-    let block = blocks
-        .iter()
-        .find(|block| block.uri.is(uri))
-        .or(blocks.first())?;
+/// The content that a read has given. None if there is more than one, as a digest covers only one.
+pub fn bytes_of(result: Json<'_>) -> Option<Vec<u8>> {
+    let [block] = &content::blocks(result)[..] else {
+        return None;
+    };
     match block.payload {
         Payload::Text(text) => text.as_string().map(String::into_bytes),
         Payload::Binary(data) => content::decode_base64(data).ok(),
@@ -208,19 +206,25 @@ pub fn split(document: &str) -> Option<(&str, &str)> {
 
 /// The latest entry of each skill of one server, by its folder.
 #[derive(Default)]
-pub struct Entries(HashMap<String, JsonBuf>);
+pub struct Entries {
+    by_root: HashMap<String, JsonBuf>,
+    longest_root: usize,
+}
 
 impl Entries {
     pub fn hold(&mut self, entry: JsonBuf) {
         if let Some(root) = Skill(entry.view()).root() {
-            self.0.insert(root, entry);
+            self.longest_root = self.longest_root.max(root.len());
+            self.by_root.insert(root, entry);
         }
     }
 
     /// The entry of the innermost skill in which a file or directory lies.
     pub fn covering(&self, uri: &str) -> Option<&JsonBuf> {
-        let mut folders = std::iter::successors(Some(uri), |inner| Some(inner.rsplit_once('/')?.0));
-        folders.find_map(|folder| self.0.get(folder))
+        let folders = std::iter::successors(Some(uri), |inner| Some(inner.rsplit_once('/')?.0));
+        folders
+            .filter(|folder| folder.len() <= self.longest_root)
+            .find_map(|folder| self.by_root.get(folder))
     }
 }
 
@@ -266,7 +270,7 @@ mod tests {
                 "and its entry has nothing",
             ),
             ("---\n{}\n---", "has nothing for name"),
-            ("---\nname: [\n---\n", "is not YAML"),
+            ("---\nname: [\n---\n", "is not a YAML map"),
             (
                 "# a\n---\nname: a\n---\n",
                 "does not begin with front matter",
@@ -275,6 +279,19 @@ mod tests {
             let said = verified(document, r#"{"name":"a"}"#).unwrap_err();
             assert!(said.contains(problem), "{said}");
         }
+    }
+
+    #[test]
+    fn a_second_block_cannot_ride_on_the_digest_of_the_first() {
+        let block = object! { "uri" => URI, "text" => "a" };
+        assert_eq!(
+            bytes_of(object! { "contents" => [&block] }.view()).unwrap(),
+            b"a"
+        );
+        assert_eq!(
+            bytes_of(object! { "contents" => [&block, &block] }.view()),
+            None
+        );
     }
 
     #[test]

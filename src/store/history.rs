@@ -108,7 +108,7 @@ impl History {
         let mut lines = Vec::new();
         for line in bytes.split(|&byte| byte == b'\n') {
             if let Ok(line) = JsonBuf::parse(bytes.slice_ref(line)) {
-                check_version(&path, &line)?;
+                check_version(&path, &line, 1)?;
                 lines.push(line);
             }
         }

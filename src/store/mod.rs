@@ -158,19 +158,13 @@ fn read_up_to_version(path: &Path, newest: i64) -> Result<JsonBuf, FileError> {
         return Ok(JsonBuf::default());
     };
     let json = JsonBuf::parse(text).map_err(|error| FileError::reading(path, error))?;
-    if !json
-        .get("version")
-        .as_i64()
-        .is_some_and(|version| (1..=newest).contains(&version))
-    {
-        check_version(path, &json)?;
-    }
+    check_version(path, &json, newest)?;
     Ok(json)
 }
 
-fn check_version(path: &Path, json: &JsonBuf) -> Result<(), FileError> {
+fn check_version(path: &Path, json: &JsonBuf, newest: i64) -> Result<(), FileError> {
     match json.get("version").as_i64() {
-        Some(1) => Ok(()),
+        Some(version) if (1..=newest).contains(&version) => Ok(()),
         Some(version) => Err(FileError::reading(
             path,
             format!("it has format version {version}, which needs a newer mcp-tui"),

@@ -438,8 +438,8 @@ fn asks_for_nonce(response: &Response) -> bool {
     })
 }
 
-/// The `WWW-Authenticate` header. Of several, it is one that names an error, or else one that offers
-/// a bearer token.
+/// The `WWW-Authenticate` header. Of several, it is one of OAuth's, and of those one that names an
+/// error.
 pub(super) fn challenge_header(response: &Response) -> Option<String> {
     let headers = response.headers();
     headers
@@ -449,7 +449,9 @@ pub(super) fn challenge_header(response: &Response) -> Option<String> {
         .chain(headers.get_all("x-amzn-remapped-www-authenticate"))
         .filter_map(|value| value.to_str().ok())
         .max_by_key(|value| {
-            ["error=", "bearer", "dpop"].map(|word| value.to_ascii_lowercase().contains(word))
+            let [bearer, dpop, error] =
+                ["bearer", "dpop", "error="].map(|word| value.to_ascii_lowercase().contains(word));
+            (bearer || dpop, error, bearer)
         })
         .map(str::to_owned)
 }

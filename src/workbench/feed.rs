@@ -33,7 +33,9 @@ impl Feed {
             Arrival::Interrupted(reason) => {
                 (self.is_active, self.interruption) = (false, Some(reason))
             }
-            Arrival::Occurrence(occurrence, misfit) => {
+            Arrival::Occurrence {
+                occurrence, misfit, ..
+            } => {
                 self.occurrences += 1;
                 self.misfits += usize::from(misfit.is_some());
                 let remark = misfit.map(|problem| format!("✗ breaks its schema: {problem}"));

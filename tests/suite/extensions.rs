@@ -42,7 +42,7 @@ fn a_file_that_differs_from_its_digest_is_not_printed() {
     );
     let ran = Home::new().script("skill a", script.clone());
     ran.fails(
-        1,
+        5,
         "is not what its skill promises: its digest is sha256:b5c1",
     );
     assert_eq!(ran.out, "");
@@ -79,6 +79,11 @@ fn duplicates_gaps_and_misfits_are_named() {
     ] {
         assert!(ran.err.contains(warning), "{ran:#?}");
     }
+    ran.says("--cursor=c goes on");
+    // The cursor of a page lies beyond all of its occurrences.
+    Home::new()
+        .script("listen --event e --count 1 --cursor b", script.clone())
+        .says("--cursor=b goes on");
     Home::new()
         .script("listen --event e --delivery push", script)
         .fails(2, "only by: poll");

@@ -36,7 +36,7 @@ fn on_each_demo(test: impl Fn(&mut Terminal)) {
                     .see("Adds two numbers")
                     .see("happy")
                     .see("readme")
-                    .see("Resources 3"),
+                    .see("Resources 4"),
             );
             screen.choose("findings").see("no rule is broken");
         }
@@ -202,6 +202,7 @@ fn arguments_and_variables_complete_as_they_are_typed() {
 fn a_changed_list_is_reloaded_and_marked() {
     on_each_demo(|screen| {
         screen
+            .resize(120, 50)
             .choose("toggle_extra")
             .press(ENTER)
             .see("+ extra")
@@ -264,7 +265,7 @@ fn a_dropped_connection_is_redialled_visibly() {
     screen
         .see("INSECURE")
         .see("slow")
-        .see("Resources 3")
+        .see("Resources 4")
         .choose("slow")
         .press(ENTER)
         .see("1 running");
@@ -340,7 +341,7 @@ fn details_meta_ping_and_an_apps_resource_are_reached_from_the_screen() {
     let home = Home::new();
     let mut screen = Terminal::start(&home, &words("--demo"));
     screen
-        .see("Resources 3")
+        .see("Resources 4")
         .press("0")
         .see("io.modelcontextprotocol/tasks")
         .see("tools: stale at once, private")

@@ -147,6 +147,26 @@ fn the_first_command_after_a_restart_says_what_breaks_a_caller() {
 }
 
 #[test]
+fn a_pushed_event_goes_on_after_a_save() {
+    let home = Home::new();
+    home.save(json!({}));
+    let session = Session::in_home(
+        home,
+        &format!("--watch src -- {} serve", env!("CARGO_BIN_EXE_mcp-tui")),
+    );
+    let heard = std::thread::scope(|scope| {
+        let listener = scope.spawn(|| session.run("listen --event tick every_ms=50 --count 40"));
+        while !listener.is_finished() {
+            session.0.save(json!({}));
+            std::thread::sleep(std::time::Duration::from_millis(700));
+        }
+        listener.join().unwrap()
+    });
+    heard.says("subscribing again");
+    assert_eq!(heard.out.lines().count(), 40);
+}
+
+#[test]
 fn broken_code_a_crash_and_a_failed_call_each_bring_their_stderr() {
     let session = Session::watching(json!({}));
     session

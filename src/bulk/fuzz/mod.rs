@@ -49,7 +49,8 @@ impl Plan {
             seed: seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
             requests: None,
             duration: Duration::from_secs(30),
-            timeout: Duration::from_secs(10),
+            // Tools that wait on purpose mostly do so for up to ten seconds.
+            timeout: Duration::from_secs(15),
         }
     }
 }

@@ -18,7 +18,10 @@ const TRACEBACKS: [&str; 5] = [
 ];
 
 /// What runtimes say of a slip in the code. SDKs pass it on as if the tool had refused.
-const SLIPS: [&str; 22] = [
+const SLIPS: [&str; 25] = [
+    "Output validation error",
+    "division by zero",
+    "modulo by zero",
     "Cannot read properties of",
     "Cannot destructure",
     "Cannot convert undefined or null",
@@ -58,6 +61,9 @@ const SLIP_TYPES: [&str; 12] = [
     "UnicodeEncodeError",
     "ZeroDivisionError",
 ];
+
+/// In a traceback of Python's SDKs, the tool has returned, and what it gave breaks its own type.
+const CHECKING_OUTPUT: &str = ", in convert_result";
 
 /// How much of a message tells one failure from another. What follows is often the input.
 const TELLING_WORDS: usize = 12;
@@ -169,7 +175,8 @@ pub(super) fn in_refusal(said: &str) -> Option<Symptom> {
 
 /// SDKs log a traceback for a refusal too, so after one it takes a slip to count.
 pub(super) fn in_stderr(stderr: &str, has_refused: bool) -> Option<Symptom> {
-    let counts = has_traceback(stderr) && (!has_refused || stderr.lines().any(is_slip));
+    let counts = has_traceback(stderr)
+        && (!has_refused || stderr.lines().any(is_slip) || stderr.contains(CHECKING_OUTPUT));
     counts.then(|| Symptom::of_traceback(stderr))
 }
 
@@ -225,6 +232,15 @@ mod tests {
             "KeyError: 'a' (server.py:9)"
         );
         assert!(in_stderr(&logged("ValueError: late"), false).is_some());
+        assert!(
+            in_stderr(
+                &logged("  File \"/sdk/func_metadata.py\", line 1, in convert_result"),
+                true
+            )
+            .is_some()
+        );
+        assert!(in_refusal("MCP error -32602: Output validation error: expected number").is_some());
+        assert!(in_refusal("Error executing tool mean: division by zero").is_some());
         assert!(in_refusal("Cannot read properties of undefined (reading 'x')").is_some());
     }
 

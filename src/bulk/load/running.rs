@@ -241,6 +241,8 @@ impl Load {
                 }
                 last_tick = Instant::now();
                 show(self.report());
+                // Calls that fail at once would otherwise keep a signal from being seen.
+                yield_now().await;
             }
         }
         if let Some(stage) = self.current.take().filter(|stage| !stage.is_warmup) {

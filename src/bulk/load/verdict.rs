@@ -36,7 +36,9 @@ impl Baseline {
                 .get(name)
                 .as_f64()
                 .filter(|number| (0.0..1e15).contains(number));
-            number.ok_or_else(|| format!("it has no {name}; load --json writes a baseline"))
+            number.ok_or_else(|| {
+                format!("it is no report of load --json, since it lacks the member {name}")
+            })
         };
         let time = |name| {
             Ok::<_, String>(Duration::from_secs_f64(

@@ -11,7 +11,7 @@ use super::feed::Feed;
 use super::webhook::Hook;
 use crate::client::peer::Streamed;
 use crate::client::session::Session;
-use crate::client::{CallError, Stop};
+use crate::client::{CallError, Outcome, Stop};
 use crate::json::{Json, JsonBuf, Object, object};
 use crate::protocol::{RpcError, events};
 use crate::traffic::Happening;
@@ -22,6 +22,8 @@ const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 const MISSED_HEARTBEATS: u32 = 3;
 /// The lifetime that we suggest for a webhook, and so how long one outlives a crash of ours.
 const WEBHOOK_LIFETIME: Duration = Duration::from_secs(300);
+/// How long the server has to confirm a subscription, or to answer a poll.
+const PATIENCE: Duration = Duration::from_secs(60);
 const UNSUBSCRIBING: Duration = Duration::from_secs(2);
 
 type Failure = Result<Infallible, CallError>;
@@ -29,14 +31,16 @@ type Failure = Result<Infallible, CallError>;
 impl Feed {
     pub async fn poll(&mut self, session: &Session) -> Failure {
         loop {
-            let page = session
-                .request(events::POLL, self.params().finish().view(), None)
-                .await?;
+            let page = ask(session, events::POLL, self.params()).await?;
             self.confirm(page.view());
             let [occurrences, has_more, wait] =
                 page.view().pick(["events", "hasMore", "nextPollMs"]);
-            for occurrence in occurrences.items() {
-                self.take_occurrence(page.share(occurrence));
+            let mut occurrences = occurrences.items().peekable();
+            while let Some(occurrence) = occurrences.next() {
+                // The page's cursor lies beyond all of its occurrences.
+                let is_last = occurrences.peek().is_none();
+                let holder = if is_last { page.view() } else { occurrence };
+                self.take_occurrence(page.share(occurrence), holder.get("cursor"));
             }
             let has_moved = self.advance(page.view());
             if !(has_more.is_true() && has_moved) {
@@ -47,12 +51,19 @@ impl Feed {
 
     pub async fn stream(&mut self, session: &Session) -> Failure {
         let mut stream = session.start(events::STREAM, self.params().finish().view(), None);
-        let mut patience = Duration::MAX;
+        let mut heartbeat = None;
         loop {
+            let patience = heartbeat.map_or(PATIENCE, |interval: Duration| {
+                interval
+                    .saturating_mul(MISSED_HEARTBEATS)
+                    .max(SHORTEST_WAIT)
+            });
             let Ok(next) = timeout(patience, stream.streamed()).await else {
                 let silence = Stop::Silent(patience);
-                self.context
-                    .note(Happening::NoHeartbeat, &silence.to_string());
+                if heartbeat.is_some() {
+                    self.context
+                        .note(Happening::NoHeartbeat, &silence.to_string());
+                }
                 return Err(silence.into());
             };
             let Some(Streamed { method, params }) = next else {
@@ -62,15 +73,12 @@ impl Feed {
             match &*method {
                 events::ACTIVE => {
                     self.confirm(params.view());
-                    let heartbeat = milliseconds(params.get("heartbeatMs"));
-                    patience = heartbeat.map_or(Duration::MAX, |interval| {
-                        interval
-                            .saturating_mul(MISSED_HEARTBEATS)
-                            .max(SHORTEST_WAIT)
-                    });
+                    heartbeat =
+                        Some(milliseconds(params.get("heartbeatMs")).unwrap_or(Duration::MAX));
                 }
                 events::OCCURRED => {
-                    self.take_occurrence(Object::copy(params.view(), &["_meta"]).finish())
+                    let occurrence = Object::copy(params.view(), &["_meta"]).finish();
+                    self.take_occurrence(occurrence, params.get("cursor"));
                 }
                 events::ERROR => self.tell(Arrival::Trouble(error_in(&params).to_string())),
                 events::TERMINATED => return Err(Stop::Terminated(error_in(&params)).into()),
@@ -88,10 +96,15 @@ impl Feed {
                 .params()
                 .with("delivery", delivery)
                 .with("ttlMs", WEBHOOK_LIFETIME.as_secs() * 1000);
-            let grant = session
-                .request(events::SUBSCRIBE, params.finish().view(), None)
-                .await?;
-            self.confirm(grant.view());
+            let grant = ask(session, events::SUBSCRIBE, params).await;
+            if let Ok(grant) = &grant {
+                self.confirm(grant.view());
+            }
+            // These have been acknowledged, so the grant's cursor may lie beyond them.
+            while let Ok(body) = hook.bodies.try_recv() {
+                self.take_body(body)?;
+            }
+            let grant = grant?;
             self.advance(grant.view());
             if let Some(cause) = grant.get("deliveryStatus").get("lastError").as_str() {
                 self.tell(Arrival::Trouble(format!(
@@ -112,7 +125,7 @@ impl Feed {
 
     fn take_body(&mut self, body: JsonBuf) -> Result<(), Stop> {
         match body.get("type").as_str().as_deref() {
-            None => self.take_occurrence(body.clone()),
+            None => self.take_occurrence(body.clone(), body.get("cursor")),
             Some("gap") => self.tell_of_gap(),
             Some("terminated") => return Err(Stop::Terminated(error_in(&body))),
             Some(_) => {}
@@ -132,6 +145,12 @@ impl Feed {
         )
         .await;
     }
+}
+
+async fn ask(session: &Session, method: &str, params: Object) -> Outcome {
+    let params = params.finish();
+    let answer = timeout(PATIENCE, session.request(method, params.view(), None)).await;
+    answer.unwrap_or(Err(Stop::Silent(PATIENCE).into()))
 }
 
 fn error_in(message: &JsonBuf) -> RpcError {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{oneshot, watch};
+use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::Arrival;
 use super::recent::Recent;
-use super::webhook::{Hook, SharedReceiver};
+use super::webhook::Hook;
+use super::{Arrival, Shared};
 use crate::client::context::Context;
 use crate::client::session::Session;
 use crate::client::{Call, CallError, CallId, Event, Stop};
@@ -20,8 +20,6 @@ use crate::text;
 use crate::transport::{Fault, Reopening};
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
-
-type Sessions = watch::Receiver<Option<Arc<Session>>>;
 
 pub(super) struct Feed {
     pub context: Arc<Context>,
@@ -56,28 +54,23 @@ impl Feed {
         }
     }
 
-    pub async fn run(
-        mut self,
-        mut sessions: Sessions,
-        receiver: SharedReceiver,
-        stopped: oneshot::Receiver<()>,
-    ) -> CallId {
+    pub async fn run(mut self, shared: Arc<Shared>, stopped: oneshot::Receiver<()>) -> CallId {
         let started = Instant::now();
         let mut hook = None;
         let following = async {
             if self.delivery == Delivery::Webhook {
-                match Hook::open(&self.context, &receiver).await {
+                match Hook::open(&self.context, &shared.receiver).await {
                     Ok(opened) => hook = Some(opened),
                     Err(fault) => return fault.into(),
                 }
             }
-            self.follow(&mut sessions, &mut hook).await
+            self.follow(&shared, &mut hook).await
         };
         let error = tokio::select! {
             error = following => error,
             _ = stopped => CallError::Cancelled,
         };
-        let session = sessions.borrow().clone();
+        let session = shared.session.borrow().clone();
         if let (Some(session), Some(hook), CallError::Cancelled) = (session, hook, &error) {
             self.unsubscribe(&session, &hook).await;
         }
@@ -87,19 +80,20 @@ impl Feed {
     }
 
     /// Follows the event on one session after another.
-    async fn follow(&mut self, sessions: &mut Sessions, hook: &mut Option<Hook>) -> CallError {
+    async fn follow(&mut self, shared: &Shared, hook: &mut Option<Hook>) -> CallError {
+        let mut sessions = shared.session.subscribe();
         loop {
             let current = sessions.borrow_and_update().clone();
             let on_session = async {
                 let session = current?;
+                let _in_use = shared.on_session.read().await;
                 let error = self.follow_on(&session, hook).await;
                 session.peer.fault().is_none().then_some(error)
             };
             tokio::select! {
+                biased;
                 Some(error) = on_session => return error,
-                changed = sessions.changed() => if changed.is_err() {
-                    return Fault::Closed.into();
-                },
+                _ = sessions.changed() => {}
             }
             self.interrupt("the connection has ended");
         }
@@ -165,7 +159,7 @@ impl Feed {
         self.tell(Arrival::Gap("the server has skipped occurrences"));
     }
 
-    pub fn take_occurrence(&mut self, occurrence: JsonBuf) {
+    pub fn take_occurrence(&mut self, occurrence: JsonBuf, cursor: Json<'_>) {
         let [id, data] = occurrence.view().pick(["eventId", "data"]);
         if id.exists() && !self.seen.is_new(&id.text()) {
             return self.tell(Arrival::Duplicate(occurrence));
@@ -179,7 +173,11 @@ impl Feed {
             .unwrap_or_default()
             .first()
             .map(ToString::to_string);
-        self.tell(Arrival::Occurrence(occurrence, misfit));
+        self.tell(Arrival::Occurrence {
+            occurrence,
+            misfit,
+            cursor: cursor.as_string(),
+        });
     }
 
     /// Moves on to the cursor in a message. False if it has none, or the same as before.

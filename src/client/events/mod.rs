@@ -8,9 +8,11 @@ mod webhook;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{RwLock, oneshot, watch};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
 use self::feed::Feed;
 use self::webhook::SharedReceiver;
@@ -27,8 +29,13 @@ pub enum Arrival {
     Active,
     /// Nothing can arrive until it is active again, for this reason.
     Interrupted(String),
-    /// With how its data break the `payloadSchema`, if they do.
-    Occurrence(JsonBuf, Option<String>),
+    Occurrence {
+        occurrence: JsonBuf,
+        /// How its data break the `payloadSchema`, if they do.
+        misfit: Option<String>,
+        /// Where a later subscription could go on from, once this one has been used.
+        cursor: Option<String>,
+    },
     /// An occurrence whose `eventId` has come before.
     Duplicate(JsonBuf),
     /// The server has skipped occurrences, or cannot replay those of an interruption.
@@ -39,13 +46,22 @@ pub enum Arrival {
     Cursor(String),
 }
 
+const PASSING_ON: Duration = Duration::from_secs(1);
+
 /// The subscriptions of one connection.
 #[derive(Default)]
 pub(super) struct Feeds {
-    session: watch::Sender<Option<Arc<Session>>>,
+    shared: Arc<Shared>,
     running: JoinSet<CallId>,
     /// Dropping one ends its subscription in good order.
     stops: HashMap<CallId, oneshot::Sender<()>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    session: watch::Sender<Option<Arc<Session>>>,
+    /// Each subscription holds it for reading while it uses a session.
+    on_session: RwLock<()>,
     receiver: SharedReceiver,
 }
 
@@ -57,17 +73,22 @@ impl Feeds {
         let (stop, stopped) = oneshot::channel();
         self.stops.insert(id, stop);
         let feed = Feed::new(context, id, call, delivery);
-        self.running
-            .spawn(feed.run(self.session.subscribe(), self.receiver.clone(), stopped));
+        self.running.spawn(feed.run(self.shared.clone(), stopped));
     }
 
     pub fn stop(&mut self, id: CallId) {
         self.stops.remove(&id);
     }
 
-    /// Has every subscription go on with this session, or wait for the next.
-    pub fn move_to(&self, session: Option<Arc<Session>>) {
-        self.session.send_replace(session);
+    /// Has every subscription go on with this session.
+    pub fn move_to(&self, session: Arc<Session>) {
+        self.shared.session.send_replace(Some(session));
+    }
+
+    /// Has them wait for the next session, once they have passed on what has come on this one.
+    pub async fn suspend(&self) {
+        self.shared.session.send_replace(None);
+        let _ = timeout(PASSING_ON, self.shared.on_session.write()).await;
     }
 
     pub async fn stop_all(&mut self) {

@@ -32,7 +32,7 @@ const HEADERS: [&str; 4] = [
 ];
 
 /// A connection's one receiver, which lives for as long as any [`Hook`] does.
-pub(super) type SharedReceiver = Arc<tokio::sync::Mutex<Weak<Receiver>>>;
+pub(super) type SharedReceiver = tokio::sync::Mutex<Weak<Receiver>>;
 
 pub(super) struct Receiver {
     url: String,

@@ -63,5 +63,7 @@ impl Examiner {
                 ));
             }
         }
+        // Only now does a file that has differed count, since it is plain that nobody has edited it.
+        let _ = timeout(limit, session.list(ListKind::Skills)).await;
     }
 }

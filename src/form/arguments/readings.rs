@@ -48,6 +48,11 @@ fn read(spec: &Spec, text: &str, list: Option<Json<'_>>) -> Vec<JsonBuf> {
         readings.push(text.to_json());
     }
     readings.extend(after_text);
+    // Spreadsheets write TRUE, and Python writes True.
+    let lower = text.to_lowercase();
+    if readings.is_empty() && lower != text && matches!(&*lower, "true" | "false") {
+        return read(spec, &lower, list);
+    }
     if is_untyped && parsed.exists() {
         readings.push(json::compact(parsed));
     }

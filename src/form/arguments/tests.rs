@@ -143,8 +143,8 @@ fn a_name_is_typed_by_the_pattern_that_it_matches() {
     schema["additionalProperties"] = of_type("boolean");
     assert_sends(
         &schema,
-        &["n_a=5", "on=true"],
-        json!({"n_a": 5, "on": true}),
+        &["n_a=5", "on=true", "off=FALSE"],
+        json!({"n_a": 5, "on": true, "off": false}),
     );
     schema["additionalProperties"] = json!(false);
     assert_eq!(

@@ -210,7 +210,8 @@ impl Areas {
     }
 }
 
-/// The active list gets most of the height. One that the server does not offer is only its title.
+/// The active list gets most of the height. One that the server does not offer is only its title,
+/// and so is an extension's while the active list needs the room.
 fn list_heights(total: u16, wants: &Wants) -> Vec<u16> {
     let count = wants.lists.len();
     let active = wants
@@ -224,8 +225,14 @@ fn list_heights(total: u16, wants: &Wants) -> Vec<u16> {
     others.sort_by_key(|&at| wants.lists[at].1);
     let mut heights = vec![0; count];
     for (done, &at) in others.iter().enumerate() {
-        let fair = (spare / (others.len() - done)).max(usize::from(total) / 10);
-        let rows = wants.lists[at].1.min(fair);
+        let (kind, wanted) = wants.lists[at];
+        let least = if kind.is_extension() {
+            0
+        } else {
+            usize::from(total) / 10
+        };
+        let fair = (spare / (others.len() - done)).max(least);
+        let rows = wanted.min(fair);
         spare = spare.saturating_sub(rows);
         heights[at] = if rows == 0 { 1 } else { rows as u16 + 2 };
     }

@@ -14,7 +14,7 @@ use crate::support::*;
 
 fn demo(home: &Home) -> Terminal {
     let mut screen = Terminal::start(home, &words("--demo"));
-    screen.see("Adds two numbers").see("Resources 3");
+    screen.see("Adds two numbers").see("Resources 4");
     screen
 }
 

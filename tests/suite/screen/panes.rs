@@ -39,7 +39,7 @@ fn the_mouse_selects_and_a_resize_lays_out_again() {
         .see("Says a message back")
         .resize(80, 24)
         .lose("Prompts 1")
-        .see("2 prompts")
+        .see("2 pro 3 res 8 ski 9 e")
         .press("z")
         .lose("Log ")
         .press("?")

@@ -272,7 +272,7 @@ impl Lists {
         if !list.filter().is_empty() {
             foot.push(span(format!("/{}", list.filter()), theme().accent));
         } else if areas.is_tabbed {
-            foot.extend(self.tabs(inside(area).width.into(), server, context));
+            foot = self.with_tabs(foot, inside(area).width.into(), server, context);
         }
         draw_border(frame, area, focused, title, foot);
         let rows = Rows {
@@ -285,22 +285,30 @@ impl Lists {
         list.draw(frame, inside(area), focused, kind == self.active, &rows);
     }
 
-    /// The other boxes, for the foot of the one that stands for them all.
-    fn tabs(&self, cells: usize, server: &ServerState, context: &Context) -> Vec<Span<'static>> {
+    /// Adds the other boxes to the foot of the one that stands for them all.
+    fn with_tabs(
+        &self,
+        mut foot: Vec<Span<'static>>,
+        cells: usize,
+        server: &ServerState,
+        context: &Context,
+    ) -> Vec<Span<'static>> {
         let others = boxes()
             .filter(|&kind| kind != self.active && self.boxes[kind].wanted_height(server) > 0);
         let others: Vec<ListKind> = others.collect();
-        // Every key must show, so with the extensions' lists the names are cut to their starts.
-        let letters = match others.len() {
-            ..=2 => cells,
-            count => (cells / count).saturating_sub("1  ".len()).max(1),
-        };
+        let mut letters = cells;
+        // Every key must show, so with the extensions' lists they get the whole foot, and short names.
+        if others.len() > 2 {
+            foot.clear();
+            letters = (cells / others.len()).saturating_sub("1  ".len()).max(1);
+        }
         let name = |kind: ListKind| String::from_iter(kind.to_string().chars().take(letters));
         let tabs: Vec<_> = others
             .into_iter()
             .map(|kind| titled(action_of(kind), [quiet(name(kind))], context))
             .collect();
-        tabs.join(&plain(" "))
+        foot.extend(tabs.join(&plain(" ")));
+        foot
     }
 }
 

@@ -75,6 +75,8 @@ pub(super) fn of_read(run: &Run, result: &JsonBuf, context: &Context) -> Option<
     if let Some(children) = result.get("resources").present() {
         return Some(directory(children, skill, context));
     }
+    // The entry may have changed since the read, or not have been there yet.
+    skill.verify(&uri, result.view()).ok()?;
     let assurance = if skill.is_dynamic() {
         quiet("a dynamic skill has no digest to check this by")
     } else {
@@ -85,7 +87,7 @@ pub(super) fn of_read(run: &Run, result: &JsonBuf, context: &Context) -> Option<
         parts.push(Source::Result(result.clone(), JsonBuf::default()));
         return Some(Source::Stack(parts));
     }
-    let bytes = skills::bytes_of(&uri, result.view())?;
+    let bytes = skills::bytes_of(result.view())?;
     let document = String::from_utf8_lossy(&bytes);
     let (_, markdown) = skills::split(&document)?;
     let block =
