@@ -18,7 +18,7 @@ class DocumentServer(Server):
             case "resources/read":
                 page = {
                     "uri": params["uri"],
-                    "mimeType": "text/markdown",
+                    "mimeType": "text/markdown" if self.options["page"].endswith(".md") else "text/javascript",
                     "text": Path(self.options["page"]).read_text(),
                 }
                 return encode({"contents": [page]})

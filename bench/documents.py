@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from panes import FORM, RESULT
 from report import Figure
-from rig import Rig, ms, server, settle
+from rig import FRAME_MS, Rig, ms, server, settle, time_keys
 from terminal import ENTER, ctrl, paste
 from usage import peak_mib
 
@@ -86,6 +86,18 @@ def page_cost(rig: Rig, body: str) -> Cost:
         elapsed = ms(tui.send("3", ENTER), tui.wait_in(RESULT, "page-begins"))
         settle(tui)
         return elapsed, peak_mib(tui.process.pid)
+
+
+def long_line(rig: Rig) -> Iterator[Figure]:
+    (rig.home / "schema.json").write_text(json.dumps(fields()))
+    for label, page in [("source", "page.js"), ("Markdown", "page.md")]:
+        (rig.home / page).write_text("begins();" + "f(a, b + 1);" * (250 * 1024 // 12))
+        with rig.ready("--", *server("document_server.py", schema="schema.json", page=page)) as tui:
+            tui.send("3", ENTER)
+            tui.wait_in(RESULT, "begins")
+            tui.send("5")
+            slowest = max(time_keys(tui, list("jjjjkkGkg")))
+            yield Figure(f"A key in one 250 KiB line of {label}, slowest of 9", slowest, at_most=FRAME_MS)
 
 
 def growth(label: str, small: Cost, large: Cost) -> Iterator[Figure]:

@@ -35,9 +35,13 @@ GROUPS: dict[str, tuple[str, list[Measure]]] = {
     "kept": ("Sessions, reloading, load and fuzzing", [kept.session, kept.reloading, kept.load, kept.fuzz]),
     "wire": ("Transports", [commands.transports]),
     "large": ("Large inputs", [large.million, large.flood_keys, large.huge_result, large.table, large.wide_form]),
-    "screen": ("The screen", [screen.features, screen.idle, screen.watch]),
+    "screen": ("The screen", [screen.features, screen.idle, screen.watch, documents.long_line]),
+    "tasks": (
+        "Saved calls, clients, load and extensions on the screen",
+        [screen.saved_calls, screen.clients, screen.bulk, screen.extensions],
+    ),
     "growth": ("Ten times the input", [large.scaling, documents.schemas, documents.markdown]),
-    "record": ("The tap and recordings", [recordings.tap, recordings.recording]),
+    "record": ("The tap and recordings", [recordings.tap, recordings.recording, recordings.replay]),
     "endurance": ("Endurance, in one run", [endurance.restarts, endurance.limits]),
 }
 

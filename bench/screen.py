@@ -1,5 +1,6 @@
 """The screen's features, its cost at rest, and the edit loop."""
 
+import json
 import statistics
 import time
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ def features(rig: Rig) -> Iterator[Figure]:
             yield Figure(f"Palette, finding the last of {tools:,} tools", palette)
             yield Figure(f"Findings and token costs, {tools:,} tools", time_page(tui, "f", "What the tools cost"))
             yield Figure(f"Timeline, {calls} calls", time_page(tui, "t", "p95"))
+            yield Figure(f"Choosing a flow among {calls} calls", time_page(tui, "F", "chosen"))
     for label, size in [("64 KiB", 64 << 10), ("32 MiB", 32 * MIB)]:
         with rig.ready(*stdio(tools="tree", bytes=size)) as tui:
             time_call(tui, "tree-begins")
@@ -50,6 +52,45 @@ def features(rig: Rig) -> Iterator[Figure]:
             yield Figure(f"jq over {label} of JSON", jq)
             again = ms(tui.send("|", ctrl("u"), '"last=\\(.rows[-2].id)"', ENTER), tui.wait(r"last=[1-9]"))
             yield Figure(f"Another filter over those {label}", again)
+            code = '"kinds=\\(.rows | unique | length)"'
+            whole = ms(tui.send("|", ctrl("u"), code, ENTER), tui.wait(r"kinds=[1-9]"))
+            yield Figure(f"A filter that compares all of those {label}", whole)
+
+
+def saved_calls(rig: Rig) -> Iterator[Figure]:
+    for count in (3, 3000):
+        calls = [{"name": f"call {index}", "tool": "echo", "arguments": {"message": "hi"}} for index in range(count)]
+        (rig.home / "mcp-calls.json").write_text(json.dumps({"version": 1, "calls": calls}))
+        with rig.ready(*stdio()) as tui:
+            yield Figure(f"Listing {count:,} saved calls", ms(tui.send("B"), tui.wait("call 2")))
+            yield Figure(f"Running those {count:,}", ms(tui.send("r"), tui.wait(f"{count} of {count} passed")))
+
+
+def clients(rig: Rig) -> Iterator[Figure]:
+    for tools in (10, 5000):
+        with rig.ready(*stdio(filler=tools)) as tui:
+            seen = ms(tui.send("Vd"), tui.wait("mcp__bench__echo"))
+            yield Figure(f"What a client gives its model, {tools:,} tools", seen)
+
+
+def bulk(rig: Rig) -> Iterator[Figure]:
+    with rig.ready(*stdio()) as tui:
+        tui.send(ENTER, "hi")
+        tui.leave_form()
+        tui.send("M")
+        settle(tui)
+        yield Figure("A load with the form's defaults", ms(tui.send(ENTER), tui.wait("done")))
+    with rig.screen("--demo") as tui:
+        tui.wait("Events 1")
+        yield Figure("Fuzzing a tool of the demo", ms(tui.send("Z"), tui.wait("0 failures in")))
+
+
+def extensions(rig: Rig) -> Iterator[Figure]:
+    for count in (10, 20_000):
+        with rig.screen(*stdio(extensions="yes", count=count)) as tui:
+            yield Figure(f"Launch to {count:,} skills", ms(tui.started, tui.wait(f"Skills {count}")))
+            tui.wait("Events 1")
+            yield Figure(f"Subscribing, to {count:,} occurrences", ms(tui.send("9s"), tui.wait(f"{count} occurrences")))
 
 
 def idle(rig: Rig) -> Iterator[Figure]:

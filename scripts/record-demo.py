@@ -131,7 +131,11 @@ def other_stills(tui: Tui) -> dict[str, Image.Image]:
     scenes = [
         ("skill", ["8", ENTER], "Call find_trains"),
         ("events", ["9", "s"], "5 occurrences"),
-        ("load", ["1", "j", "M", ENTER], "calls that took up to"),
+        (
+            "load",
+            ["s", "1", "j", ENTER, "hello", "\x1bm", "1,8,32", "\t", "1", ENTER],
+            r"done[\s\S]*calls that took up to",
+        ),
     ]
     stills = {}
     for name, keys, awaited in scenes:
