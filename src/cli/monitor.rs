@@ -3,11 +3,9 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
-use std::sync::Once;
 
 use crate::check::{Judgments, Rule};
 use crate::client::Event;
-use crate::form::Validator;
 use crate::protocol::{ListKind, Shape};
 use crate::store::FileError;
 use crate::text;
@@ -30,7 +28,6 @@ pub(super) struct Monitor {
     output: VecDeque<Entry>,
     /// A progress bar is on the terminal's last line.
     has_bar: bool,
-    warming_up: Once,
 }
 
 impl Monitor {
@@ -43,16 +40,12 @@ impl Monitor {
             verbose: is_verbose.then(|| Log::with_limit(VERBOSE_LOG)),
             output: VecDeque::new(),
             has_bar: false,
-            warming_up: Once::new(),
         }
     }
 
     pub fn take(&mut self, report: &Report) {
         match report {
             Report::Event(_, Event::Traffic(batch)) => {
-                // The server is still starting, so this time is free.
-                self.warming_up
-                    .call_once(|| drop(std::thread::spawn(Validator::warm_up)));
                 self.keep_output(&batch.entries);
                 self.show_traffic(&batch.entries);
             }

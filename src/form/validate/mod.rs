@@ -77,14 +77,6 @@ impl Validator {
         }
     }
 
-    /// Compiles the meta-schemas, which the first [`Validator::new`] would otherwise wait for.
-    pub fn warm_up() {
-        let _ = Self::new(Json::checked(br#"{"type":"object"}"#));
-        let _ = Self::new(Json::checked(
-            br#"{"$schema":"http://json-schema.org/draft-07/schema#"}"#,
-        ));
-    }
-
     pub fn accepts(&self, value: Json<'_>) -> bool {
         value.to_value().is_some_and(|value| self.fits(&value))
     }
