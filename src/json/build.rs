@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bytes::Bytes;
 use serde_json::Value;
 
-use super::{Json, JsonBuf};
+use super::{Json, JsonBuf, scan};
 
 /// A value that can be written as JSON. Writing nothing leaves the member out of its object.
 pub trait Encode {
@@ -30,7 +30,6 @@ macro_rules! encode_with_serde {
 }
 
 encode_with_serde!(
-    str,
     String,
     std::borrow::Cow<'_, str>,
     bool,
@@ -43,6 +42,19 @@ encode_with_serde!(
     f64,
     Value
 );
+
+impl Encode for str {
+    fn encode(&self, out: &mut Vec<u8>) {
+        // Nearly every key needs no escape.
+        if scan::plain_run(self.as_bytes(), 0) == self.len() {
+            out.push(b'"');
+            out.extend_from_slice(self.as_bytes());
+            out.push(b'"');
+        } else {
+            let _ = serde_json::to_writer(out, self);
+        }
+    }
+}
 
 impl Encode for Json<'_> {
     fn encode(&self, out: &mut Vec<u8>) {

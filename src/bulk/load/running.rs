@@ -1,12 +1,13 @@
 //! Making the calls of a load, step by step.
 
+use std::pin::{Pin, pin};
 use std::time::Duration;
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use tokio::runtime::Handle;
 use tokio::task::yield_now;
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::report::{Errors, Report, Step};
 use super::tally::{self, History, Tally};
@@ -25,6 +26,7 @@ const BOTTLENECK: f64 = 0.9;
 const LONG_ENOUGH_TO_TELL: Duration = Duration::from_millis(500);
 /// Timers are this coarse, so a call that is no later than this has not been kept waiting.
 const TIMER_STEP: Duration = Duration::from_millis(2);
+const FOR_EVER: Duration = Duration::from_hours(24 * 365);
 
 /// A run. It can be given up at any point, and then still has its report.
 pub struct Load {
@@ -35,16 +37,22 @@ pub struct Load {
     last_connection: ServerId,
     in_flight: usize,
     idle_users: Vec<User>,
+    /// Setting a timer later costs far less than making one.
+    idle_timers: Vec<Timer>,
     current: Option<Stage>,
     finished: Vec<Step>,
     all: Tally,
     by_name: Vec<Tally>,
     errors: Vec<Errors>,
     history: History,
+    /// When the latest moment of the history began. That goes on from one step into the next.
+    moment_began: Option<Instant>,
     warmup_calls: u64,
     /// How long our thread has worked during the steps that have finished.
     busy: Duration,
 }
+
+type Timer = Pin<Box<Sleep>>;
 
 struct Flight {
     id: CallId,
@@ -53,19 +61,15 @@ struct Flight {
     sent: Instant,
     /// How long it was due before it could be sent.
     queued: Duration,
+    timeout: Timer,
 }
 
 impl Flight {
-    async fn fly(self, caller: &Caller, patience: Duration) -> (Self, Answered) {
-        let deadline = self
-            .sent
-            .checked_add(patience)
-            .filter(|_| !patience.is_zero());
-        let outcome = match deadline {
-            Some(deadline) => timeout_at(deadline, caller.call(self.id, &self.call))
-                .await
-                .unwrap_or(Err(CallError::Cancelled)),
-            None => caller.call(self.id, &self.call).await,
+    async fn fly(mut self: Box<Self>, caller: &Caller) -> (Box<Self>, Answered) {
+        let outcome = tokio::select! {
+            biased;
+            outcome = caller.call(self.id, &self.call) => outcome,
+            () = &mut self.timeout => Err(CallError::Cancelled),
         };
         let elapsed = self.sent.elapsed();
         (self, Answered { outcome, elapsed })
@@ -131,11 +135,13 @@ impl Load {
             last_connection: 0,
             in_flight: 0,
             idle_users: Vec::new(),
+            idle_timers: Vec::new(),
             current: None,
             finished: Vec::new(),
             all: Tally::new(),
             errors: Vec::new(),
             history: History::new(),
+            moment_began: None,
             warmup_calls: 0,
             busy: Duration::ZERO,
         }
@@ -193,14 +199,13 @@ impl Load {
             tally: Tally::new(),
             busy_before: busy_time(),
         });
-        let mut last_tick = began;
-        let mut timer = std::pin::pin!(sleep_until(began));
+        let mut last_tick = self.moment_began.unwrap_or(began);
+        let mut timer = pin!(sleep_until(began));
         let mut flights = FuturesUnordered::new();
-        let patience = self.plan.timeout;
         loop {
             let next_due = self.send_due(|flight| {
                 let caller = &callers[usize::from(flight.user.connection)];
-                flights.push(flight.fly(caller, patience));
+                flights.push(flight.fly(caller));
             })?;
             if next_due.is_none() && self.in_flight == 0 {
                 break;
@@ -248,17 +253,23 @@ impl Load {
         if let Some(stage) = self.current.take().filter(|stage| !stage.is_warmup) {
             self.busy += busy_time() - stage.busy_before;
             self.finished.push(stage.step());
+            self.moment_began = Some(last_tick);
         }
         Ok(())
     }
 
-    /// Sends the calls that are due and have room, half of the level at most, and gives when the next one is due.
-    fn send_due(&mut self, mut send: impl FnMut(Flight)) -> Result<Option<Instant>, Fault> {
+    /// Sends the calls that are due and have room, a quarter of the level at most, and gives when the next one is due.
+    fn send_due(&mut self, mut send: impl FnMut(Box<Flight>)) -> Result<Option<Instant>, Fault> {
         let Some(stage) = &mut self.current else {
             return Ok(None);
         };
         let now = Instant::now();
-        let enough = self.in_flight + stage.level.concurrency.div_ceil(2);
+        let patience = match self.plan.timeout {
+            Duration::ZERO => FOR_EVER,
+            timeout => timeout.min(FOR_EVER),
+        };
+        let deadline = now + patience;
+        let enough = self.in_flight + stage.level.concurrency.div_ceil(4);
         while let Some(due) = stage.next_due(now) {
             if due > now || self.in_flight == enough || self.in_flight >= stage.level.concurrency {
                 return Ok(Some(due));
@@ -279,19 +290,26 @@ impl Load {
             } else {
                 Duration::ZERO
             };
-            send(Flight {
+            let mut timeout = self
+                .idle_timers
+                .pop()
+                .unwrap_or_else(|| Box::pin(sleep_until(deadline)));
+            timeout.as_mut().reset(deadline);
+            send(Box::new(Flight {
                 id: self.last_call,
                 call,
                 user,
                 sent: now,
                 queued,
-            });
+                timeout,
+            }));
         }
         Ok(None)
     }
 
-    async fn take(&mut self, flight: Flight, answered: Answered) {
+    async fn take(&mut self, flight: Box<Flight>, answered: Answered) {
         self.in_flight -= 1;
+        self.idle_timers.push(flight.timeout);
         let mut user = flight.user;
         let name = user.position;
         let latency = flight.queued + answered.elapsed;
