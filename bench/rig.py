@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from driver import Driver
 from panes import FORM, RESULT, Tui
@@ -133,7 +134,7 @@ class Pipe:
 
 @contextmanager
 def pipe(rig: Rig, command: list[str]) -> Iterator[Pipe]:
-    with subprocess.Popen(command, env=rig.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=MIB) as process:
+    with subprocess.Popen(command, env=rig.env, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, bufsize=MIB) as process:
         yield Pipe(process)
 
 

@@ -69,8 +69,8 @@ def saved_calls(rig: Rig) -> Iterator[Figure]:
 def clients(rig: Rig) -> Iterator[Figure]:
     for tools in (10, 5000):
         with rig.ready(*stdio(filler=tools)) as tui:
-            seen = ms(tui.send("Vd"), tui.wait("mcp__bench__echo"))
-            yield Figure(f"What a client gives its model, {tools:,} tools", seen)
+            seen = ms(tui.send("Vz"), tui.wait(r"\d tokens"))
+            yield Figure(f"Token costs for another client, {tools:,} tools", seen)
 
 
 def bulk(rig: Rig) -> Iterator[Figure]:

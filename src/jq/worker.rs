@@ -88,6 +88,9 @@ impl Pipes {
     fn open() -> Result<Self, String> {
         let (process, jobs, answers, complaints) =
             Process::spawn(&Launch::of_own("jq")).map_err(|fault| fault.to_string())?;
+        // With the default 64 KiB, a large input costs the two processes hundreds of turns.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&jobs, 1 << 20);
         Ok(Self {
             process,
             jobs,

@@ -21,6 +21,8 @@ const FRAME: Duration = Duration::from_millis(16);
 const TICK: Duration = Duration::from_millis(100);
 /// How long replies are taken in before the keyboard is looked at again.
 const INTAKE: Duration = Duration::from_millis(3);
+/// After so many frames since the last key, answers are coming by themselves and share their frames.
+const PROMPT_FRAMES: usize = 8;
 
 pub enum Input {
     /// Events that arrived together.
@@ -64,6 +66,7 @@ pub struct Loop<S, O> {
     /// When the screen should next be drawn, if anything has changed.
     draw_at: Option<Instant>,
     drawn_at: Instant,
+    frames_since_input: usize,
     is_done: bool,
 }
 
@@ -75,6 +78,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
             services,
             draw_at: Some(Instant::now()),
             drawn_at: Instant::now(),
+            frames_since_input: 0,
             is_done: false,
         }
     }
@@ -147,6 +151,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
             Input::Signal(INTERRUPT) if self.screen.terminal().is_none() => {}
             Input::Signal(signal) => return Err(Exit::Signal(signal).with("")),
         }
+        self.frames_since_input = 0;
         self.draw_by(Instant::now());
         Ok(())
     }
@@ -168,9 +173,15 @@ impl<S: Screen, O: Services> Loop<S, O> {
             }
             next = self.services.waiting_reply();
         }
-        // An answer usually follows its traffic closely, and a moment's wait saves a frame.
-        let soon = (self.drawn_at + FRAME).max(Instant::now() + FRAME / 4);
-        self.draw_by(if is_awaited { began } else { soon });
+        let next_frame = self.drawn_at + FRAME;
+        self.draw_by(if !is_awaited {
+            // An answer usually follows its traffic closely, and a moment's wait saves a frame.
+            next_frame.max(Instant::now() + FRAME / 4)
+        } else if self.frames_since_input < PROMPT_FRAMES {
+            began
+        } else {
+            next_frame
+        });
         Ok(())
     }
 
@@ -188,6 +199,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
             drawn.map_err(|error| Exit::Local.with(error))?;
         }
         self.draw_at = None;
+        self.frames_since_input += 1;
         self.drawn_at = Instant::now();
         Ok(())
     }

@@ -6,6 +6,7 @@ use super::overlay::{Draft, Next, Overlay, has_body};
 use super::{NO_ITEM, NO_SERVER, Opened, Scene};
 use crate::form::Form;
 use crate::json::{Encode, JsonBuf, Object, object};
+use crate::protocol::ListKind;
 use crate::text;
 use crate::tui::context::Context;
 use crate::tui::layout::Pane;
@@ -31,6 +32,10 @@ pub fn definition(scene: &Scene<'_>) -> Opened {
             &scene.context.hidden_secrets(),
         ));
         parts.push(Source::heading("As the server sends it"));
+    } else if viewpoint.client.is_some() && item.kind == ListKind::Tools {
+        parts.push(Source::remark(
+            "what the client makes of it is not known yet, so this is as the server sends it",
+        ));
     }
     parts.push(Source::Prose(item.description().into()));
     if let Some(field) = draft.editor.focused_node()
