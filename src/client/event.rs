@@ -16,6 +16,8 @@ use crate::transport::{Fault, Target, TransportKind};
 /// How many batches of a server's traffic may wait for the front end. Past that the server is
 /// slowed down.
 const WAITING_BATCHES: usize = 8;
+/// A batch counts once more for each time that it has this many bytes.
+const BATCH_BYTES: usize = 8 << 20;
 
 /// Chosen by the front end, higher for each call than for the one before. It doubles as the call's
 /// progress token.
@@ -207,7 +209,9 @@ impl Events {
 
     /// Logs a server's entries, once the front end has room for them.
     pub async fn log_all(&self, connection: ConnectionId, entries: Vec<Entry>) {
-        let place = self.places.clone().acquire_owned().await.ok();
+        let bytes: usize = entries.iter().map(|entry| entry.bytes.len()).sum();
+        let count = WAITING_BATCHES.min(1 + bytes / BATCH_BYTES) as u32;
+        let place = self.places.clone().acquire_many_owned(count).await.ok();
         for entry in &entries {
             self.secrets.observe(entry);
         }

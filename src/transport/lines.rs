@@ -9,7 +9,7 @@ use crate::json::Json;
 use crate::protocol::message::id_key;
 
 const READ_SIZE: usize = 128 << 10;
-/// A line this long takes its buffer with it, since a copy would cost more than the spare room.
+/// A line this long takes its buffer with it, since a copy would be slow.
 const HANDED_OVER: usize = 4 << 20;
 /// How much of each end of an overlong line is kept, to find its id.
 const KEPT: usize = 256;
@@ -88,13 +88,14 @@ impl LineBuffer {
 
     /// Takes this many of the bytes that are waiting as a line.
     pub(super) fn take(&mut self, length: usize) -> Line {
-        let mut line = self.buffer.split_to(length).freeze();
-        // A buffer that has grown for long lines is used again, rather than kept alive by each of
-        // them.
-        self.has_grown &= length < HANDED_OVER;
-        if self.has_grown {
-            line = Bytes::copy_from_slice(&line);
-        }
+        let line = if length >= HANDED_OVER {
+            self.hand_over(length)
+        } else if self.has_grown {
+            // A buffer that has grown is used again, rather than kept alive by each of its lines.
+            Bytes::copy_from_slice(&self.buffer.split_to(length))
+        } else {
+            self.buffer.split_to(length).freeze()
+        };
         self.searched = 0;
         if self.skipping.is_none() && line.len() > self.limit {
             self.skipping = Some(head(&line));
@@ -106,6 +107,16 @@ impl LineBuffer {
             },
             None => Line::Whole(line),
         }
+    }
+
+    /// Makes the buffer itself the line. Its spare room is given back, since the log does not count
+    /// that.
+    fn hand_over(&mut self, length: usize) -> Bytes {
+        let rest = BytesMut::from(&self.buffer[length..]);
+        self.has_grown = false;
+        let mut line = Vec::from(std::mem::replace(&mut self.buffer, rest));
+        line.truncate(length);
+        line.into_boxed_slice().into()
     }
 }
 
@@ -164,6 +175,20 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_long_line_keeps_no_spare_room_and_loses_nothing_around_it() {
+        let long = vec![b'x'; HANDED_OVER + 1];
+        let mut lines = LineBuffer::new(usize::MAX);
+        lines.push(&[b"first\n", &long[..], b"\nlast\n"].concat());
+        assert_eq!(lines.next_line(), Some(Line::Whole("first".into())));
+        let Some(Line::Whole(line)) = lines.next_line() else {
+            panic!("no whole line")
+        };
+        assert!(line == long);
+        assert_eq!(line.try_into_mut().unwrap().capacity(), long.len());
+        assert_eq!(lines.next_line(), Some(Line::Whole("last".into())));
+    }
 
     fn lines(pieces: &[&[u8]], limit: usize) -> Vec<Option<Bytes>> {
         let mut buffer = LineBuffer::new(limit);

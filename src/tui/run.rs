@@ -21,7 +21,7 @@ const FRAME: Duration = Duration::from_millis(16);
 const TICK: Duration = Duration::from_millis(100);
 /// How long replies are taken in before the keyboard is looked at again.
 const INTAKE: Duration = Duration::from_millis(3);
-/// After so many frames since the last key, answers are coming by themselves and share their frames.
+/// Past so many answers to one key, they share their frames.
 const PROMPT_FRAMES: usize = 8;
 
 pub enum Input {
@@ -66,7 +66,8 @@ pub struct Loop<S, O> {
     /// When the screen should next be drawn, if anything has changed.
     draw_at: Option<Instant>,
     drawn_at: Instant,
-    frames_since_input: usize,
+    /// The answers that have been drawn at once since the last key.
+    prompt_frames: usize,
     is_done: bool,
 }
 
@@ -78,7 +79,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
             services,
             draw_at: Some(Instant::now()),
             drawn_at: Instant::now(),
-            frames_since_input: 0,
+            prompt_frames: 0,
             is_done: false,
         }
     }
@@ -151,7 +152,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
             Input::Signal(INTERRUPT) if self.screen.terminal().is_none() => {}
             Input::Signal(signal) => return Err(Exit::Signal(signal).with("")),
         }
-        self.frames_since_input = 0;
+        self.prompt_frames = 0;
         self.draw_by(Instant::now());
         Ok(())
     }
@@ -177,7 +178,8 @@ impl<S: Screen, O: Services> Loop<S, O> {
         self.draw_by(if !is_awaited {
             // An answer usually follows its traffic closely, and a moment's wait saves a frame.
             next_frame.max(Instant::now() + FRAME / 4)
-        } else if self.frames_since_input < PROMPT_FRAMES {
+        } else if self.prompt_frames < PROMPT_FRAMES {
+            self.prompt_frames += 1;
             began
         } else {
             next_frame
@@ -199,7 +201,6 @@ impl<S: Screen, O: Services> Loop<S, O> {
             drawn.map_err(|error| Exit::Local.with(error))?;
         }
         self.draw_at = None;
-        self.frames_since_input += 1;
         self.drawn_at = Instant::now();
         Ok(())
     }
