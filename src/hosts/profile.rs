@@ -1,4 +1,4 @@
-//! A client, as its file describes it. `docs/clients.md` explains each key.
+//! A client, as its file describes it. `docs/profiles.md` explains each key.
 
 use std::collections::BTreeMap;
 

@@ -175,7 +175,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
             next = self.services.waiting_reply();
         }
         let next_frame = self.drawn_at + FRAME;
-        self.draw_by(if !is_awaited {
+        let time = if !is_awaited {
             // An answer usually follows its traffic closely, and a moment's wait saves a frame.
             next_frame.max(Instant::now() + FRAME / 4)
         } else if self.prompt_frames < PROMPT_FRAMES {
@@ -183,7 +183,8 @@ impl<S: Screen, O: Services> Loop<S, O> {
             began
         } else {
             next_frame
-        });
+        };
+        self.draw_by(time);
         Ok(())
     }
 
