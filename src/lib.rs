@@ -19,6 +19,7 @@ mod json;
 mod keeper;
 mod protocol;
 mod render;
+mod runtime;
 mod server;
 mod store;
 mod text;

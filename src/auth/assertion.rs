@@ -44,7 +44,7 @@ fn read_jwt(path: &Path) -> Result<(String, String), String> {
     ))
 }
 
-impl Flow<'_> {
+impl Flow {
     pub(super) async fn log_in_by(
         &self,
         assertion: &Assertion,
@@ -90,10 +90,10 @@ impl Flow<'_> {
             resource: Some(String::new()),
             ..LoginOptions::default()
         };
-        let issuer = discovery::named_issuer(self.http, &provider.issuer)
+        let issuer = discovery::named_issuer(&self.http, &provider.issuer)
             .await
             .map_err(failed)?;
-        let at_provider = self.at_identity_provider(issuer, &options);
+        let at_provider = self.at_identity_provider(issuer, options);
         let mut person = Login {
             client_id: provider.client_id.clone(),
             client_secret: provider.client_secret.clone(),
@@ -120,13 +120,15 @@ impl Flow<'_> {
         ];
         form.extend(self.resource_parameter());
         form.extend(scope.as_deref().map(|scope| ("scope", scope)));
-        let answer = client::ask(self.http, &at_provider.issuer, "token", &mut person, &form)
+        let answer = client::ask(&self.http, &at_provider.issuer, "token", &mut person, &form)
             .await
             .map_err(|refusal| failed(refusal.to_string()))?;
         let [kind, grant] = answer.view().pick(["issued_token_type", "access_token"]);
-        let grant = reply::text(grant).filter(|_| kind.is(ID_JAG));
-        let grant = grant
-            .ok_or_else(|| failed(format!("the answer holds no token of the type {ID_JAG}")))?;
+        let (true, Some(grant)) = (kind.is(ID_JAG), reply::text(grant)) else {
+            return Err(failed(format!(
+                "the answer holds no token of the type {ID_JAG}"
+            )));
+        };
         (self.report)(LoginEvent::Done(Step::Exchange, provider.issuer.clone()));
         Ok(grant)
     }

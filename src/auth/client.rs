@@ -67,8 +67,10 @@ pub(super) async fn ask(
 ) -> Result<JsonBuf, Refusal> {
     let url = issuer.endpoint(endpoint)?;
     let client = Client::of(http, issuer, login);
-    let key = login.proof_key.as_deref().filter(|_| endpoint == "token");
-    let mut prover = key.map(Prover::new).transpose()?;
+    let mut prover = match (endpoint, &login.proof_key) {
+        ("token", Some(key)) => Some(Prover::new(key)?),
+        _ => None,
+    };
     let mut first_refusal = None;
     for method in client.methods() {
         let request = || client.request(url.clone(), method, form);

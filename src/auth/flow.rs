@@ -1,7 +1,8 @@
 //! One login, step by step.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
+use itertools::Itertools;
 use tokio::sync::mpsc;
 use url::Url;
 
@@ -17,9 +18,10 @@ use crate::transport::{Challenge, ExactUrl, Fault, Http, LoginOptions, address};
 const OFFLINE_ACCESS: &str = "offline_access";
 const PKCE_METHODS: &str = "code_challenge_methods_supported";
 
-pub(super) struct Flow<'a> {
-    pub http: &'a Http,
-    pub options: &'a LoginOptions,
+#[derive(Clone)]
+pub(super) struct Flow {
+    pub http: Http,
+    pub options: LoginOptions,
     pub issuer: Issuer,
     resource: String,
     /// The scopes that the server names.
@@ -29,14 +31,14 @@ pub(super) struct Flow<'a> {
     wants_dpop: bool,
     /// The step that the issuer's token ends.
     last_step: Step,
-    pub report: &'a Report,
+    pub report: Arc<Report>,
 }
 
-impl<'a> Flow<'a> {
+impl Flow {
     pub async fn discover(
-        http: &'a Http,
+        http: &Http,
         challenge: &Challenge,
-        report: &'a Report,
+        report: Arc<Report>,
     ) -> Result<Self, Fault> {
         let Discovered {
             issuer,
@@ -45,7 +47,7 @@ impl<'a> Flow<'a> {
             requires_dpop,
         } = discovery::discover(http, challenge)
             .await
-            .map_err(|why| failed(report, Step::Discover, why))?;
+            .map_err(|why| failed(&*report, Step::Discover, why))?;
         let source = if issuer.is_published {
             &issuer.name
         } else {
@@ -53,8 +55,8 @@ impl<'a> Flow<'a> {
         };
         report(LoginEvent::Done(Step::Discover, source.into()));
         Ok(Self {
-            http,
-            options: &http.remote.login,
+            http: http.clone(),
+            options: http.remote.login.clone(),
             issuer,
             resource,
             server_scopes: scopes,
@@ -66,7 +68,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The login that a person takes first, where a company manages who gets in.
-    pub fn at_identity_provider(&self, issuer: Issuer, options: &'a LoginOptions) -> Self {
+    pub fn at_identity_provider(&self, issuer: Issuer, options: LoginOptions) -> Self {
         Self {
             options,
             issuer,
@@ -75,7 +77,7 @@ impl<'a> Flow<'a> {
             is_step_up: false,
             wants_dpop: false,
             last_step: Step::Authorize,
-            ..*self
+            ..self.clone()
         }
     }
 
@@ -136,9 +138,7 @@ impl<'a> Flow<'a> {
             }
             scopes.extend(named);
         }
-        let mut seen = HashSet::new();
-        scopes.retain(|scope| seen.insert(scope.clone()));
-        scopes
+        scopes.into_iter().unique().collect()
     }
 
     /// Logs in anew.
@@ -293,11 +293,11 @@ impl<'a> Flow<'a> {
         } else {
             "; if it wants an API key instead, pass that with --header"
         };
-        let mut registered = client::register(self.http, &self.issuer, login).await;
+        let mut registered = client::register(&self.http, &self.issuer, login).await;
         // Keycloak lets a client ask for scopes that it may not register for.
         if registered.as_ref().is_err_and(Refusal::is_of_scopes) {
             let scopes = std::mem::take(&mut login.scopes);
-            registered = client::register(self.http, &self.issuer, login).await;
+            registered = client::register(&self.http, &self.issuer, login).await;
             login.scopes = scopes;
         }
         // Firewalls take a URL with an IP address in it for an attack.
@@ -307,7 +307,7 @@ impl<'a> Flow<'a> {
                 .is_err_and(|refusal| refusal.is_of_callback)
         {
             login.redirect_uri = login.redirect_uri.replacen("127.0.0.1", "localhost", 1);
-            registered = client::register(self.http, &self.issuer, login).await;
+            registered = client::register(&self.http, &self.issuer, login).await;
         }
         registered.map_err(|refusal| {
             format!(
@@ -386,7 +386,7 @@ impl<'a> Flow<'a> {
     ) -> Result<Login, Refusal> {
         let mut form = grant.to_vec();
         form.extend(self.resource_parameter());
-        let reply = client::ask(self.http, &self.issuer, "token", &mut login, &form).await?;
+        let reply = client::ask(&self.http, &self.issuer, "token", &mut login, &form).await?;
         reply::take_tokens(reply.view(), &mut login)?;
         let binding = match (&login.proof_key, login.is_bound) {
             (None, _) => "",
@@ -423,7 +423,7 @@ impl<'a> Flow<'a> {
     }
 
     pub fn failed(&self, step: Step, why: String) -> Fault {
-        failed(self.report, step, why)
+        failed(&*self.report, step, why)
     }
 }
 

@@ -7,6 +7,7 @@ use crate::json::{Json, JsonBuf, object};
 /// What the metadata of Entra ID's `common` and `organizations` has in place of a tenant.
 const ANY_TENANT: &str = "{tenantid}";
 
+#[derive(Clone)]
 pub(super) struct Issuer {
     /// What its logins are stored under.
     pub name: String,

@@ -1,6 +1,8 @@
 //! Holding a server's token, and getting a new one when it is refused.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,9 +18,9 @@ use super::{LoginEvent, Report, Token, challenge, credentials, discovery, logout
 use crate::json::Json;
 use crate::store::credentials::{Credentials, Login};
 use crate::store::{FileError, Folders};
-use crate::text;
 use crate::traffic::Secrets;
 use crate::transport::{Authorizer, Challenge, Fault, Http, LoginOptions, Remote, Request};
+use crate::{runtime, text};
 
 pub struct OAuth {
     credentials: Credentials,
@@ -27,7 +29,7 @@ pub struct OAuth {
     /// Whether there is a person, or a browser command, to log in with.
     attended: bool,
     assumes_pkce: AtomicBool,
-    report: Box<Report>,
+    report: Arc<Report>,
     /// Locked for a whole login, so that requests side by side share one.
     state: Mutex<State>,
     /// Only a token that is bound to a key has it.
@@ -66,7 +68,7 @@ impl OAuth {
             secrets,
             attended,
             assumes_pkce: remote.login.assume_pkce.into(),
-            report: Box::new(report),
+            report: Arc::new(report),
             state,
             prover: None.into(),
         }
@@ -87,7 +89,7 @@ impl OAuth {
             header: Some("Bearer".into()),
             ..Challenge::default()
         };
-        let flow = Flow::discover(http, &challenge, &*self.report).await?;
+        let flow = Flow::discover(http, &challenge, self.report.clone()).await?;
         let login = self
             .log_in(&flow, &self.logins().await?, &challenge)
             .await?;
@@ -100,9 +102,9 @@ impl OAuth {
     pub async fn forget(&self) -> Result<Vec<Login>, Fault> {
         let mut state = self.state.lock().await;
         // A copy that is refreshing would store its login again.
-        let _turn = self.stored(Credentials::take_turn).await?;
+        let _turn = in_store(&self.credentials, Credentials::take_turn).await?;
         let logins = self.logins().await?;
-        self.stored(Credentials::clear).await?;
+        in_store(&self.credentials, Credentials::clear).await?;
         state.asked = None;
         self.hold(&mut state, None)?;
         Ok(logins)
@@ -115,20 +117,8 @@ impl OAuth {
         outcomes.into_iter().filter_map(Result::err).collect()
     }
 
-    /// Runs work on the store off the runtime, since a keyring or a lock can block.
-    async fn stored<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Credentials) -> Result<T, FileError> + Send + 'static,
-    ) -> Result<T, Fault> {
-        let credentials = self.credentials.clone();
-        let done = tokio::task::spawn_blocking(move || work(&credentials))
-            .await
-            .map_err(|_| Fault::Closed)?;
-        done.map_err(|error| Fault::Local(error.to_string()))
-    }
-
     async fn logins(&self) -> Result<Vec<Login>, Fault> {
-        let logins = self.stored(Credentials::load).await?;
+        let logins = in_store(&self.credentials, Credentials::load).await?;
         let material = logins.iter().flat_map(|login| {
             login
                 .refresh_token
@@ -206,11 +196,6 @@ impl OAuth {
         })
     }
 
-    async fn keep(&self, login: Login) -> Result<Login, Fault> {
-        self.stored(move |credentials| credentials.save(&login).map(|()| login))
-            .await
-    }
-
     /// Makes this login's token the one that is sent.
     fn hold(&self, state: &mut State, login: Option<Login>) -> Result<(), Fault> {
         let bound = login.as_ref().filter(|login| login.is_bound);
@@ -232,7 +217,7 @@ impl OAuth {
     ) -> Result<Login, Fault> {
         // A refresh token may work only once, so running copies take turns, and look first whether
         // another has been.
-        let turn = self.stored(Credentials::take_turn).await?;
+        let turn = in_store(&self.credentials, Credentials::take_turn).await?;
         let logins = self.logins().await?;
         let latest = logins
             .first()
@@ -249,11 +234,12 @@ impl OAuth {
         if needs_person && !may_refresh && !was_asserted {
             return Err(self.advice(challenge, latest));
         }
-        let flow = Flow::discover(http, challenge, &*self.report).await?;
-        if may_refresh && let Some(login) = flow.refresh(&logins).await? {
-            return self.keep(login).await;
+        let flow = Flow::discover(http, challenge, self.report.clone()).await?;
+        if !may_refresh {
+            drop(turn);
+        } else if let Some(login) = self.refresh(&flow, &logins, turn).await? {
+            return Ok(login);
         }
-        drop(turn);
         if self.options.assertion.is_none()
             && let Some(identity) = latest.and_then(|login| login.asserted.as_ref())
         {
@@ -278,9 +264,29 @@ impl OAuth {
         Ok(login)
     }
 
+    /// The issuer may void the old refresh token as it answers, so the new one is stored even if
+    /// the request that wanted it is given up.
+    async fn refresh(
+        &self,
+        flow: &Flow,
+        logins: &[Login],
+        turn: File,
+    ) -> Result<Option<Login>, Fault> {
+        let (flow, logins) = (flow.clone(), logins.to_vec());
+        let credentials = self.credentials.clone();
+        let refreshing = runtime::see_through(async move {
+            let _turn = turn;
+            match flow.refresh(&logins).await? {
+                Some(login) => keep(&credentials, login).await.map(Some),
+                None => Ok(None),
+            }
+        });
+        refreshing.await.map_err(|_| Fault::Closed)?
+    }
+
     async fn log_in(
         &self,
-        flow: &Flow<'_>,
+        flow: &Flow,
         logins: &[Login],
         challenge: &Challenge,
     ) -> Result<Login, Fault> {
@@ -290,13 +296,32 @@ impl OAuth {
             // The server never said that it takes OAuth, so its own words may tell more.
             None => Fault::Unauthorized(format!("{}\n{fault}", challenge.refusal)),
         })?;
-        self.keep(Login {
+        let login = Login {
             named_scopes: self.options.scopes.clone(),
             secret_digest: self.secret_digest(),
             ..login
-        })
-        .await
+        };
+        keep(&self.credentials, login).await
     }
+}
+
+/// Runs work on the store off the runtime, since a keyring or a lock can block.
+async fn in_store<T: Send + 'static>(
+    credentials: &Credentials,
+    work: impl FnOnce(&Credentials) -> Result<T, FileError> + Send + 'static,
+) -> Result<T, Fault> {
+    let credentials = credentials.clone();
+    let done = tokio::task::spawn_blocking(move || work(&credentials))
+        .await
+        .map_err(|_| Fault::Closed)?;
+    done.map_err(|error| Fault::Local(error.to_string()))
+}
+
+async fn keep(credentials: &Credentials, login: Login) -> Result<Login, Fault> {
+    in_store(credentials, move |credentials| {
+        credentials.save(&login).map(|()| login)
+    })
+    .await
 }
 
 fn missing_scope(challenge: &Challenge) -> String {

@@ -25,14 +25,13 @@ mod test;
 use self::printer::Printer;
 use crate::args::{Command, Exit, Failure};
 use crate::protocol::ListKind;
+use crate::runtime;
 
 type Done = Result<(), Failure>;
 
 pub fn run(command: Command) -> Done {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let ended = runtime.block_on(dispatch(command));
+    let runtime = runtime::on_this_thread()?;
+    let ended = runtime::run(&runtime, dispatch(command));
     // A read of stdin that nobody waits for any more must not hold up the exit.
     runtime.shutdown_background();
     ended

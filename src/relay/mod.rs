@@ -15,6 +15,7 @@ use self::scribe::Scribe;
 pub use self::session::keep;
 use crate::args::{Exit, Failure, Tapping, check_watch};
 use crate::keeper::Plan;
+use crate::runtime;
 use crate::store::Folders;
 use crate::traffic::Secrets;
 use crate::transport::{Target, TransportKind};
@@ -34,7 +35,7 @@ pub fn tap(tapping: Tapping) -> Result<(), Failure> {
     target.register_secrets(&secrets);
     let (scribe, finished) =
         Scribe::start(folders.clone(), tapping.record.clone(), secrets.clone());
-    let runtime = runtime()?;
+    let runtime = runtime::on_this_thread()?;
     let ended = match (target, tapping.listen) {
         (Target::Remote(remote), Some(address)) => {
             runtime.block_on(http::relay(*remote, address, scribe.clone(), secrets))
@@ -53,7 +54,7 @@ pub fn tap(tapping: Tapping) -> Result<(), Failure> {
                 folders,
                 secrets,
             };
-            runtime.block_on(kept::relay(plan, scribe.clone()))
+            runtime::run(&runtime, kept::relay(plan, scribe.clone()))
         }
     };
     // A read of stdin that nobody waits for any more must not hold up the exit.
@@ -72,10 +73,4 @@ fn check_pairing(tapping: &Tapping, target: &Target) -> Result<(), Failure> {
         _ => return check_watch(&tapping.watch, target),
     };
     Err(Exit::Usage.with(problem))
-}
-
-fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
 }

@@ -13,6 +13,7 @@ use crate::args::{Exit, Failure};
 use crate::client::Root;
 use crate::config::sessions::{self, SessionDefinition};
 use crate::keeper::{Caller, CallerId, Inbox, Input, Keeper, Plan, Sharing};
+use crate::runtime;
 use crate::store::Folders;
 use crate::traffic::Secrets;
 use crate::transport::Signals;
@@ -34,7 +35,7 @@ pub fn keep() -> Result<(), Failure> {
         serde_json::from_reader(io::stdin().lock()).map_err(|error| Exit::Usage.with(error))?;
     let folders = Folders::of_user()?;
     let secrets = Secrets::of_environment();
-    let runtime = super::runtime()?;
+    let runtime = runtime::on_this_thread()?;
     let _entered = runtime.enter();
     let signals = Signals::catch()?;
     let (claim, mut listener) = sessions::claim(&folders, &definition.name)?;
@@ -49,8 +50,10 @@ pub fn keep() -> Result<(), Failure> {
         }
     });
     writeln!(io::stdout(), "listening")?;
-    let mut connections =
-        runtime.block_on(serve(keeper, &mut listener, signals, definition.into()));
+    let mut connections = runtime::run(
+        &runtime,
+        serve(keeper, &mut listener, signals, definition.into()),
+    );
     // In this order, or a new session could take the name and then lose its files.
     drop(claim);
     drop(listener);

@@ -12,6 +12,7 @@ use crate::bulk::Pool;
 use crate::bulk::fuzz::Fuzz;
 use crate::bulk::load::{Load, Work};
 use crate::client::{CallError, Options};
+use crate::runtime;
 use crate::traffic::Secrets;
 use crate::workbench::Connections;
 
@@ -35,11 +36,8 @@ impl BulkRunner {
         let stopped = stop.clone();
         let thread = std::thread::spawn(move || {
             let tell = |news| drop(replier.send(Reply::For(asker, Loaded::Bulk(Box::new(news)))));
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build();
-            let ended = match runtime {
-                Ok(runtime) => runtime.block_on(run(task, options, secrets, &stopped, &tell)),
+            let ended = match runtime::on_this_thread() {
+                Ok(runtime) => runtime::run(&runtime, run(task, options, secrets, &stopped, &tell)),
                 Err(error) => Err(error.to_string()),
             };
             tell(BulkNews::Ended(ended.err()));

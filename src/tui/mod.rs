@@ -109,7 +109,7 @@ fn run(screen: Screen, folders: Folders, start: Start) -> Result<(), Failure> {
         Start::Server(Choice::Open(found)) => app.open(Ok(overlays::picker(found, &app.context))),
     }
     app.update();
-    let ended = runtime.block_on(serve(app, connections, settings));
+    let ended = crate::runtime::run(&runtime, serve(app, connections, settings));
     runtime.shutdown_timeout(LAST_JOBS);
     ended
 }

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -12,6 +13,10 @@ use crate::support::*;
 
 /// A server and its issuer. Only the latest tokens are good, so each refresh token works once.
 pub fn guarded(generation: Arc<AtomicUsize>) -> Mock {
+    slowly_refreshing(generation, Duration::ZERO)
+}
+
+fn slowly_refreshing(generation: Arc<AtomicUsize>, pause: Duration) -> Mock {
     let expired = Arc::new(AtomicUsize::new(0));
     Mock::start(move |asked, _| {
         let origin = asked.0.url.origin().ascii_serialization();
@@ -35,6 +40,9 @@ pub fn guarded(generation: Arc<AtomicUsize>) -> Mock {
                 Answer::new(400, JSON, json!({"error": "invalid_grant"}))
             }
             "/token" => {
+                if asked.parameter("grant_type") == "refresh_token" {
+                    std::thread::sleep(pause);
+                }
                 let number = generation.fetch_add(1, SeqCst) + 1;
                 expired.store(number, SeqCst);
                 document(
@@ -141,6 +149,19 @@ fn copies_that_refresh_at_once_all_keep_the_login() {
             });
         }
     });
+    assert_eq!(mock.count("POST /token"), 2);
+}
+
+#[test]
+fn a_refresh_that_outlasts_its_command_keeps_the_login() {
+    let generation = Arc::new(AtomicUsize::new(0));
+    let mock = slowly_refreshing(generation.clone(), Duration::from_millis(1500));
+    let home = Home::new();
+    log_in(&home, &mock);
+    generation.fetch_add(1, SeqCst);
+    let call = format!("call t --url {}/mcp", mock.origin);
+    assert_ne!(home.run(&format!("{call} --timeout 0.7")).code, 0);
+    home.run(&call).prints("called");
     assert_eq!(mock.count("POST /token"), 2);
 }
 
