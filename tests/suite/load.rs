@@ -46,6 +46,21 @@ fn our_count_is_the_servers_however_a_run_ends() {
 }
 
 #[test]
+fn at_a_rate_the_last_call_has_its_share_of_the_run_but_not_more_than_the_duration() {
+    for (options, calls, most) in [
+        ("--rate 10 --requests 3", 3, 10.0),
+        ("--rate 0.01 --duration 0.2", 1, 5.0),
+    ] {
+        let report = Home::new()
+            .script(&format!("load echo --json {options}"), json!({}))
+            .json();
+        assert_eq!(report["calls"], calls);
+        let rate = report["perSecond"].as_f64().unwrap();
+        assert!(rate > 0.01 && rate <= most, "{report}");
+    }
+}
+
+#[test]
 fn the_concurrency_is_really_reached() {
     // Nothing is answered until fifty calls have come.
     let answers: Vec<_> = (5..55)

@@ -1,8 +1,10 @@
 //! Many calls at once, and how long they take.
 
 mod chart;
+mod flight;
 mod report;
 mod running;
+mod stage;
 mod tally;
 mod verdict;
 mod work;

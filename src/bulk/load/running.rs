@@ -1,20 +1,23 @@
 //! Making the calls of a load, step by step.
 
-use std::pin::{Pin, pin};
+use std::collections::VecDeque;
+use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use tokio::runtime::Handle;
 use tokio::task::yield_now;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
+use super::flight::{Flight, Landed, Timer};
 use super::report::{Errors, Report, Step};
+use super::stage::{Stage, TIMER_STEP};
 use super::tally::{self, History, Tally};
 use super::work::User;
-use super::{Level, Plan, Work};
+use super::{Plan, Work};
 use crate::bulk::Pool;
-use crate::client::{Call, CallError, CallId, Caller, Event, Status};
+use crate::client::{CallId, Caller, Event, Status};
 use crate::transport::Fault;
 use crate::workbench::ServerId;
 use crate::workbench::flow::Answered;
@@ -24,8 +27,6 @@ const TICK: Duration = Duration::from_millis(200);
 /// Busier than this for so long, it is our own thread that sets the pace.
 const BOTTLENECK: f64 = 0.9;
 const LONG_ENOUGH_TO_TELL: Duration = Duration::from_millis(500);
-/// Timers are this coarse, so a call that is no later than this has not been kept waiting.
-const TIMER_STEP: Duration = Duration::from_millis(2);
 const FOR_EVER: Duration = Duration::from_hours(24 * 365);
 
 /// A run. It can be given up at any point, and then still has its report.
@@ -46,77 +47,12 @@ pub struct Load {
     errors: Vec<Errors>,
     history: History,
     /// When the latest moment of the history began. That goes on from one step into the next.
-    moment_began: Option<Instant>,
+    moment_began: Instant,
     warmup_calls: u64,
-    /// How long our thread has worked during the steps that have finished.
-    busy: Duration,
-}
-
-type Timer = Pin<Box<Sleep>>;
-
-struct Flight {
-    id: CallId,
-    call: Call,
-    user: User,
-    sent: Instant,
-    /// How long it was due before it could be sent.
-    queued: Duration,
-    timeout: Timer,
-}
-
-impl Flight {
-    async fn fly(mut self: Box<Self>, caller: &Caller) -> (Box<Self>, Answered) {
-        let outcome = tokio::select! {
-            biased;
-            outcome = caller.call(self.id, &self.call) => outcome,
-            () = &mut self.timeout => Err(CallError::Cancelled),
-        };
-        let elapsed = self.sent.elapsed();
-        (self, Answered { outcome, elapsed })
-    }
-}
-
-/// The warm-up, or a step.
-struct Stage {
-    level: Level,
-    is_warmup: bool,
-    began: Instant,
-    ends: Option<Instant>,
-    most: u64,
-    sent: u64,
-    tally: Tally,
+    /// How long our thread had worked when the first step began.
     busy_before: Duration,
-}
-
-impl Stage {
-    /// When the next call is due. None once all have been sent.
-    fn next_due(&self, now: Instant) -> Option<Instant> {
-        let due = match self.level.rate {
-            Some(rate) => self.began + Duration::from_secs_f64(self.sent as f64 / rate),
-            None => now,
-        };
-        let is_over = self.sent == self.most || self.ends.is_some_and(|end| due.max(now) >= end);
-        (!is_over).then_some(due)
-    }
-
-    fn step(&self) -> Step {
-        let mut elapsed = self.began.elapsed();
-        let mut unsent = 0;
-        if let Some(rate) = self.level.rate {
-            let offered = self
-                .ends
-                .map_or(elapsed, |end| elapsed.min(end - self.began));
-            let due = (offered.saturating_sub(TIMER_STEP).as_secs_f64() * rate) as u64;
-            unsent = due.min(self.most).saturating_sub(self.sent);
-            // The last call has its share of time too, or a short run would seem to beat its rate.
-            elapsed = elapsed.max(Duration::from_secs_f64(self.sent as f64 / rate));
-        }
-        Step {
-            level: self.level,
-            figures: self.tally.figures(elapsed),
-            unsent,
-        }
-    }
+    /// How long answers have taken to judge, which jq may do in another process.
+    taking: Duration,
 }
 
 fn busy_time() -> Duration {
@@ -141,9 +77,10 @@ impl Load {
             all: Tally::new(),
             errors: Vec::new(),
             history: History::new(),
-            moment_began: None,
+            moment_began: Instant::now(),
             warmup_calls: 0,
-            busy: Duration::ZERO,
+            busy_before: Duration::ZERO,
+            taking: Duration::ZERO,
         }
     }
 
@@ -165,97 +102,79 @@ impl Load {
         }
         let levels = self.plan.levels.clone();
         if let (Some(&first), false) = (levels.first(), self.plan.warmup.is_zero()) {
-            self.run_stage(first, true, &callers, pool, &mut show)
-                .await?;
+            let warmup = Stage::warmup(first, &self.plan);
+            self.run_stage(warmup, &callers, pool, &mut show).await?;
         }
+        self.busy_before = busy_time();
+        self.taking = Duration::ZERO;
+        self.moment_began = Instant::now();
         for level in levels {
-            self.run_stage(level, false, &callers, pool, &mut show)
-                .await?;
+            let stage = Stage::counted(level, &self.plan);
+            self.run_stage(stage, &callers, pool, &mut show).await?;
+            self.finished
+                .extend(self.current.take().map(|stage| stage.step()));
         }
         Ok(())
     }
 
     async fn run_stage(
         &mut self,
-        level: Level,
-        is_warmup: bool,
+        stage: Stage,
         callers: &[Caller],
         pool: &mut Pool<'_>,
         show: &mut impl FnMut(Report),
     ) -> Result<(), Fault> {
-        let began = Instant::now();
-        let (duration, requests) = if is_warmup {
-            (Some(self.plan.warmup), None)
-        } else {
-            (self.plan.duration, self.plan.requests)
-        };
-        self.current = Some(Stage {
-            level,
-            is_warmup,
-            began,
-            ends: duration.and_then(|duration| began.checked_add(duration)),
-            most: requests.unwrap_or(u64::MAX),
-            sent: 0,
-            tally: Tally::new(),
-            busy_before: busy_time(),
-        });
-        let mut last_tick = self.moment_began.unwrap_or(began);
-        let mut timer = pin!(sleep_until(began));
+        let concurrency = stage.level.concurrency;
+        let mut timer = pin!(sleep_until(stage.began));
         let mut flights = FuturesUnordered::new();
+        self.current = Some(stage);
         loop {
-            let next_due = self.send_due(|flight| {
-                let caller = &callers[usize::from(flight.user.connection)];
-                flights.push(flight.fly(caller));
-            })?;
-            if next_due.is_none() && self.in_flight == 0 {
-                break;
-            }
-            let tick = last_tick + TICK;
-            let has_room = self.in_flight < level.concurrency;
+            let next_due = self.send_due(|flight| flights.push(flight.fly(callers)))?;
+            let now = Instant::now();
+            let tick = self.moment_began + TICK;
             let wake = match next_due {
-                Some(due) if has_room => due.min(tick),
+                Some(due) if self.in_flight < concurrency => due.min(tick),
+                None if self.in_flight == 0 => {
+                    match self.current.as_ref().map(Stage::earliest_close) {
+                        Some(close) if close > now => close.min(tick),
+                        _ => return Ok(()),
+                    }
+                }
                 _ => tick,
             };
-            if timer.deadline() != wake {
+            let is_due = wake <= now;
+            if !is_due && timer.deadline() != wake {
                 timer.as_mut().reset(wake);
             }
-            let mut landed = tokio::select! {
+            tokio::select! {
                 // The server can begin on the calls so far while the rest are being made.
-                () = yield_now(), if has_room && next_due.is_some_and(|due| due <= Instant::now()) => None,
-                Some(landed) = flights.next() => Some(landed),
-                (_, event) = pool.next() => match event {
-                    Event::Status(Status::Down { fault, .. }) => return Err(fault),
-                    _ => None,
-                },
-                () = &mut timer => None,
-            };
-            let mut lost = None;
-            while let Some((flight, answered)) = landed {
-                if answered.outcome.is_err() && lost.is_none() {
-                    lost = callers[usize::from(flight.user.connection)].fault();
+                () = yield_now(), if is_due => {}
+                () = &mut timer, if !is_due => {}
+                Some(landed) = flights.next() => self.take_all(landed, &mut flights, callers).await?,
+                (_, event) = pool.next() => {
+                    if let Event::Status(Status::Down { fault, .. }) = event {
+                        return Err(fault);
+                    }
                 }
-                self.take(flight, answered).await;
-                landed = flights.next().now_or_never().flatten();
-            }
-            if let Some(fault) = lost {
-                return Err(fault);
             }
             if Instant::now() >= tick {
-                if !is_warmup {
-                    self.history.tick(last_tick.elapsed());
-                }
-                last_tick = Instant::now();
+                self.end_moment();
                 show(self.report());
                 // Calls that fail at once would otherwise keep a signal from being seen.
                 yield_now().await;
             }
         }
-        if let Some(stage) = self.current.take().filter(|stage| !stage.is_warmup) {
-            self.busy += busy_time() - stage.busy_before;
-            self.finished.push(stage.step());
-            self.moment_began = Some(last_tick);
+    }
+
+    fn is_warming_up(&self) -> bool {
+        self.current.as_ref().is_some_and(|stage| stage.is_warmup)
+    }
+
+    fn end_moment(&mut self) {
+        if !self.is_warming_up() {
+            self.history.tick(self.moment_began.elapsed());
         }
-        Ok(())
+        self.moment_began = Instant::now();
     }
 
     /// Sends the calls that are due and have room, a quarter of the level at most, and gives when the next one is due.
@@ -307,6 +226,38 @@ impl Load {
         Ok(None)
     }
 
+    /// Takes all the answers that have come. It fails if one tells of a lost connection.
+    async fn take_all(
+        &mut self,
+        first: Landed,
+        flights: &mut FuturesUnordered<impl Future<Output = Landed>>,
+        callers: &[Caller],
+    ) -> Result<(), Fault> {
+        let began = Instant::now();
+        let mut waiting = VecDeque::new();
+        let mut lost = None;
+        let mut next = Some(first);
+        while let Some((flight, answered)) = next {
+            if answered.outcome.is_err() && lost.is_none() {
+                lost = flight.caller(callers).fault();
+            }
+            let mut taking = pin!(self.take(flight, answered));
+            // Other calls land meanwhile, or the time of judging would count as their latency.
+            loop {
+                tokio::select! {
+                    biased;
+                    () = &mut taking => break,
+                    Some(landed) = flights.next() => waiting.push_back(landed),
+                }
+            }
+            next = waiting
+                .pop_front()
+                .or_else(|| flights.next().now_or_never()?);
+        }
+        self.taking += began.elapsed();
+        lost.map_or(Ok(()), Err)
+    }
+
     async fn take(&mut self, flight: Box<Flight>, answered: Answered) {
         self.in_flight -= 1;
         self.idle_timers.push(flight.timeout);
@@ -337,11 +288,10 @@ impl Load {
 
     pub fn report(&self) -> Report {
         let mut steps = self.finished.clone();
-        let mut busy = self.busy;
         if let Some(stage) = self.current.as_ref().filter(|stage| !stage.is_warmup) {
             steps.push(stage.step());
-            busy += busy_time() - stage.busy_before;
         }
+        let busy = (busy_time() - self.busy_before).max(self.taking);
         let elapsed: Duration = steps.iter().map(|step| step.figures.elapsed).sum();
         let by_name = self.names.iter().zip(&self.by_name);
         let mut errors = self.errors.clone();
@@ -357,7 +307,7 @@ impl Load {
             moments: self.history.moments.clone(),
             connections: self.plan.connections,
             warmup_calls: self.warmup_calls,
-            is_warming_up: self.current.as_ref().is_some_and(|stage| stage.is_warmup),
+            is_warming_up: self.is_warming_up(),
             in_flight: self.in_flight,
             was_bottleneck: elapsed >= LONG_ENOUGH_TO_TELL
                 && busy.div_duration_f64(elapsed) > BOTTLENECK,

@@ -24,8 +24,9 @@ pub struct Limits {
 pub struct Baseline {
     error_rate: f64,
     per_second: f64,
-    /// The p50, p95 and p99.
-    latencies: [Duration; 3],
+    p50: Duration,
+    p95: Duration,
+    p99: Duration,
 }
 
 impl Baseline {
@@ -48,7 +49,9 @@ impl Baseline {
         let baseline = Self {
             error_rate: number(report, "errors")? / number(report, "calls")?.max(1.0),
             per_second: number(report, "perSecond")?,
-            latencies: [time("p50")?, time("p95")?, time("p99")?],
+            p50: time("p50")?,
+            p95: time("p95")?,
+            p99: time("p99")?,
         };
         let level = |step: Json<'_>| (step.get("concurrency").as_f64(), step.get("rate").as_f64());
         let planned = plan
@@ -63,9 +66,11 @@ impl Baseline {
 
     fn misses(&self, now: &Figures) -> Vec<String> {
         let mut misses = Vec::new();
-        let compared = if now.calls < CALLS_FOR_P99 { 2 } else { 3 };
-        let latencies = [("p50", now.p50), ("p95", now.p95), ("p99", now.p99)];
-        for ((name, now), before) in latencies.into_iter().zip(self.latencies).take(compared) {
+        let mut latencies = vec![("p50", now.p50, self.p50), ("p95", now.p95, self.p95)];
+        if now.calls >= CALLS_FOR_P99 {
+            latencies.push(("p99", now.p99, self.p99));
+        }
+        for (name, now, before) in latencies {
             if now > before.mul_f64(TOLERANCE) + NOISE {
                 misses.push(format!(
                     "the {name} is {}, and was {}",
