@@ -1,5 +1,6 @@
 //! Calls with arguments made from a tool's schema, and the least arguments for each failure.
 
+mod attempts;
 mod report;
 mod symptom;
 mod trying;
@@ -7,9 +8,9 @@ mod trying;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use fastrand::Rng;
 use tokio::time::Instant;
 
+use self::attempts::{Attempt, attempts};
 use self::report::Tried;
 pub use self::report::{Failure, Report};
 use self::symptom::Symptom;
@@ -17,15 +18,9 @@ use self::trying::{Outcome, Trier};
 use super::Pool;
 use crate::client::CallError;
 use crate::form::{self, Form};
-use crate::json::{JsonBuf, Kind};
 use crate::protocol::Item;
 use crate::transport::Fault;
 
-/// How many calls are made of a tool with arguments at its edges, and how many with random ones.
-const MAX_EDGES: usize = 2000;
-const RANDOM: usize = 100;
-/// How many random values may be made for each that is new and fits.
-const ROLLS: usize = 5;
 const MAX_FAILURES_OF_TOOL: usize = 10;
 /// Shrinking one failure stops after this many calls, or this long.
 const SHRINKING_CALLS: usize = 1000;
@@ -108,7 +103,7 @@ impl Fuzz {
         let mut known: HashSet<String> = HashSet::new();
         let mut spent = Duration::ZERO;
         let mut previous = None;
-        for (arguments, misfit) in &attempts {
+        for attempt in &attempts {
             let is_time_up = !self.plan.duration.is_zero() && spent >= self.plan.duration;
             if is_time_up || known.len() == MAX_FAILURES_OF_TOOL {
                 break;
@@ -116,24 +111,19 @@ impl Fuzz {
             let began = Instant::now();
             let outcome = self
                 .trier
-                .call(tool, arguments, Duration::ZERO, pool)
+                .call(tool, &attempt.arguments, Duration::ZERO, pool)
                 .await?;
             spent += began.elapsed();
-            self.tried().note(arguments, misfit.as_deref(), &outcome);
+            self.tried()
+                .note(&attempt.arguments, attempt.misfit.as_deref(), &outcome);
             if let Outcome::Failed(symptom) = outcome
                 && known.insert(symptom.identity())
             {
-                self.pursue(
-                    tool,
-                    &form,
-                    symptom,
-                    [Some(arguments), previous],
-                    pool,
-                    show,
-                )
-                .await?;
+                let suspects = [attempt].into_iter().chain(previous);
+                self.pursue(failure(tool, attempt, symptom), &form, suspects, pool, show)
+                    .await?;
             }
-            previous = Some(arguments);
+            previous = Some(attempt);
             if self.last_shown.elapsed() >= SHOW_EVERY {
                 self.last_shown = Instant::now();
                 show(&self.report);
@@ -148,184 +138,88 @@ impl Fuzz {
     }
 
     /// Reports a failure, and finds the least arguments that repeat it. A crash or a traceback can
-    /// come after its answer, so the `suspects` are this call's arguments and those before.
+    /// come after its answer, so the attempt before is suspected too.
     async fn pursue(
         &mut self,
-        tool: &Item,
+        failure: Failure,
         form: &Form,
-        symptom: Symptom,
-        suspects: [Option<&JsonBuf>; 2],
+        suspects: impl IntoIterator<Item = &Attempt>,
         pool: &mut Pool<'_>,
         show: &mut impl FnMut(&Report),
     ) -> Result<(), Fault> {
         let place = self.report.failures.len();
-        let failure = |arguments: &JsonBuf, symptom: &Symptom, repeats| Failure {
-            tool: tool.clone(),
-            arguments: arguments.clone(),
-            misfit: misfit(form, arguments),
-            symptom: symptom.clone(),
-            repeats,
-        };
-        self.report
-            .failures
-            .extend(suspects[0].map(|arguments| failure(arguments, &symptom, None)));
+        self.report.failures.push(failure.clone());
         show(&self.report);
-        let mut confirmed = None;
-        for arguments in suspects.into_iter().flatten() {
-            if self
-                .repeat(tool, arguments, &symptom, pool)
-                .await?
-                .is_some()
-            {
-                confirmed = Some(arguments);
-                break;
+        for suspect in suspects {
+            if let Some(repeated) = self.repeat(&failure, suspect, pool).await? {
+                self.report.failures[place] = repeated;
+                return self.shrink(place, suspect.clone(), form, pool, show).await;
             }
         }
-        let Some(arguments) = confirmed else {
-            self.report.failures[place].repeats = Some(false);
-            return Ok(());
-        };
-        self.report.failures[place] = failure(arguments, &symptom, Some(true));
-        let mut least = arguments.clone();
+        self.report.failures[place].repeats = Some(false);
+        Ok(())
+    }
+
+    /// Makes the arguments of the failure at `place` smaller, and never less valid.
+    async fn shrink(
+        &mut self,
+        place: usize,
+        mut least: Attempt,
+        form: &Form,
+        pool: &mut Pool<'_>,
+        show: &mut impl FnMut(&Report),
+    ) -> Result<(), Fault> {
+        let failure = self.report.failures[place].clone();
         let mut tried = HashSet::new();
         let end = Instant::now() + SHRINKING_TIME;
-        let mut steps = form::smaller(&least).into_iter();
+        let mut steps = form::smaller(&least.arguments).into_iter();
         while tried.len() < SHRINKING_CALLS
             && Instant::now() < end
-            && let Some(step) = steps.next()
+            && let Some(arguments) = steps.next()
         {
-            if faults(form, &step) > faults(form, &least) || !tried.insert(step.clone()) {
+            let step = Attempt::new(form, arguments);
+            if step.faults > least.faults || !tried.insert(step.arguments.clone()) {
                 continue;
             }
-            if let Some(symptom) = self.repeat(tool, &step, &symptom, pool).await? {
-                self.report.failures[place] = failure(&step, &symptom, Some(true));
+            if let Some(repeated) = self.repeat(&failure, &step, pool).await? {
+                self.report.failures[place] = repeated;
                 show(&self.report);
-                steps = form::smaller(&step).into_iter();
+                steps = form::smaller(&step.arguments).into_iter();
                 least = step;
             }
         }
         Ok(())
     }
 
-    /// The symptom that these arguments give, if it is the same failure.
+    /// The failure that an attempt gives, if it is the same as the known one.
     async fn repeat(
         &mut self,
-        tool: &Item,
-        arguments: &JsonBuf,
-        known: &Symptom,
+        known: &Failure,
+        attempt: &Attempt,
         pool: &mut Pool<'_>,
-    ) -> Result<Option<Symptom>, Fault> {
-        Ok(
-            match self
-                .trier
-                .call(tool, arguments, known.lateness(), pool)
-                .await?
-            {
-                Outcome::Failed(symptom) if symptom.identity() == known.identity() => Some(symptom),
-                _ => None,
-            },
-        )
-    }
-}
-
-/// The arguments to try, each with how it misses the schema. Those that fit come first, so that a
-/// failure is told with valid arguments wherever it has them.
-fn attempts(form: &Form, plan: &Plan) -> Vec<(JsonBuf, Option<String>)> {
-    let mut edges = form::edges(form.spec());
-    edges.retain(|arguments| arguments.view().kind() == Kind::Object);
-    let mut seen: HashSet<JsonBuf> = edges.iter().cloned().collect();
-    let mut valid = Vec::new();
-    let mut invalid = Vec::new();
-    for arguments in edges
-        .into_iter()
-        .take(plan.requests.unwrap_or(0).max(MAX_EDGES))
-    {
-        match (faults(form, &arguments), misfit(form, &arguments)) {
-            (0, _) => valid.push((arguments, None)),
-            (1, misfit) => invalid.push((arguments, misfit)),
-            _ => {}
-        }
-    }
-    let wanted = plan.requests.map_or(RANDOM, |requests| {
-        requests.saturating_sub(valid.len() + invalid.len())
-    });
-    let mut dice = Rng::with_seed(plan.seed);
-    let rolled = (0..wanted * ROLLS).map(|_| form::random(form.spec(), &mut dice));
-    let fitting =
-        rolled.filter(|arguments| seen.insert(arguments.clone()) && faults(form, arguments) == 0);
-    valid.extend(fitting.take(wanted).map(|arguments| (arguments, None)));
-    valid.extend(invalid);
-    valid.truncate(plan.requests.unwrap_or(usize::MAX));
-    valid
-}
-
-/// In how many places arguments miss the schema. Missing a format counts.
-fn faults(form: &Form, arguments: &JsonBuf) -> usize {
-    let problems = form
-        .problems(arguments.view())
-        .into_iter()
-        .chain(form.warnings(arguments.view()));
-    problems
-        .map(|problem| problem.pointer)
-        .collect::<HashSet<_>>()
-        .len()
-}
-
-fn misfit(form: &Form, arguments: &JsonBuf) -> Option<String> {
-    let mut problems = form
-        .problems(arguments.view())
-        .into_iter()
-        .chain(form.warnings(arguments.view()));
-    problems.next().map(|problem| problem.to_string())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn attempts_at(schema: &'static str) -> Vec<(JsonBuf, Option<String>)> {
-        attempts(
-            &Form::new(JsonBuf::parse(schema).unwrap()),
-            &Plan::with_seed(Some(1)),
-        )
-    }
-
-    #[test]
-    fn no_attempt_or_step_from_it_names_a_real_host_or_leaves_a_folder() {
-        let schema = r#"{"properties":{
-            "site":{"type":"string","format":"uri","default":"https://real.org"},
-            "callbackUrl":{"type":"string"},"hosts":{"type":"array","items":{"type":"string"}},
-            "repo":{"type":"string","pattern":"^https://github[.]com/.+"},"path":{"type":"string"}}}"#;
-        for (arguments, _) in attempts_at(schema) {
-            for value in form::smaller(&arguments).iter().chain([&arguments]) {
-                value.view().walk(&mut |_, inner| {
-                    let text = inner.as_str().unwrap_or_default();
-                    let is_reserved = ["example.com", "example.invalid", "192.0.2.1", "2001:db8"]
-                        .iter()
-                        .any(|name| text.contains(name));
-                    assert!(
-                        is_reserved || !text.contains(['.', '/', ';', '*', '|', '$', '`']),
-                        "{value}"
-                    );
-                });
+    ) -> Result<Option<Failure>, Fault> {
+        let lateness = known.symptom.lateness();
+        let calling = self
+            .trier
+            .call(&known.tool, &attempt.arguments, lateness, pool);
+        match calling.await? {
+            Outcome::Failed(symptom) if symptom.identity() == known.symptom.identity() => {
+                Ok(Some(Failure {
+                    repeats: Some(true),
+                    ..failure(&known.tool, attempt, symptom)
+                }))
             }
+            _ => Ok(None),
         }
     }
+}
 
-    #[test]
-    fn a_recursive_schema_ends_and_each_invalid_attempt_says_why() {
-        let schema = r##"{"properties":{"a":{"$ref":"#"},"b":{"$ref":"#"},"c":{"type":"array","items":{"$ref":"#"}},"n":{"type":"integer","maximum":9}}}"##;
-        let attempts = attempts_at(schema);
-        assert!(attempts.len() <= MAX_EDGES + RANDOM);
-        let misfit_of = |text: &str| {
-            attempts
-                .iter()
-                .find(|(arguments, _)| arguments.to_string() == text)
-                .unwrap()
-                .1
-                .clone()
-        };
-        assert_eq!(misfit_of(r#"{"a":{"n":9}}"#), None);
-        assert!(misfit_of(r#"{"n":10}"#).unwrap().starts_with("n: "));
+fn failure(tool: &Item, attempt: &Attempt, symptom: Symptom) -> Failure {
+    Failure {
+        tool: tool.clone(),
+        arguments: attempt.arguments.clone(),
+        misfit: attempt.misfit.clone(),
+        symptom,
+        repeats: None,
     }
 }

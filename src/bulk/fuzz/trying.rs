@@ -30,6 +30,11 @@ pub(super) enum Outcome {
     Failed(Symptom),
 }
 
+enum Waited {
+    Answered(client::Outcome),
+    GivenUp(Outcome),
+}
+
 pub(super) struct Trier {
     timeout: Duration,
     last_call: CallId,
@@ -114,22 +119,19 @@ impl Trier {
             Command::Call(self.last_call, Call::of_item(tool, arguments.view())),
         );
         let outcome = match self.answer(pool).await {
-            Ok(answer) => {
+            Waited::Answered(answer) => {
                 let has_failed = answer
                     .as_ref()
                     .map_or(true, |result| content::is_error(result.view()));
-                self.watch(
-                    if has_failed {
-                        lateness.max(LATE_STDERR)
-                    } else {
-                        lateness
-                    },
-                    pool,
-                )
-                .await;
+                let least = if has_failed {
+                    LATE_STDERR
+                } else {
+                    Duration::ZERO
+                };
+                self.watch(lateness.max(least), pool).await;
                 self.judge(answer)
             }
-            Err(outcome) => {
+            Waited::GivenUp(outcome) => {
                 pool.send(0, Command::Cancel(self.last_call));
                 outcome
             }
@@ -144,8 +146,7 @@ impl Trier {
         Ok(outcome)
     }
 
-    /// The call's answer, or else what it comes to that there is none.
-    async fn answer(&mut self, pool: &mut Pool<'_>) -> Result<client::Outcome, Outcome> {
+    async fn answer(&mut self, pool: &mut Pool<'_>) -> Waited {
         let began = tokio::time::Instant::now();
         let deadline = Deadline::new(self.timeout);
         loop {
@@ -153,16 +154,18 @@ impl Trier {
                 next = pool.next() => next,
                 limit = deadline.passed() => {
                     let what = format!("no answer came within {}", text::duration(limit));
-                    return Err(Outcome::Failed(Symptom::new(Kind::Hang, &what)));
+                    return Waited::GivenUp(Outcome::Failed(Symptom::new(Kind::Hang, &what)));
                 }
             };
             self.seen.take(&event);
             match event {
-                Event::Finished(id, answer, _) if id == self.last_call => return Ok(answer),
+                Event::Finished(id, answer, _) if id == self.last_call => {
+                    return Waited::Answered(answer);
+                }
                 Event::Progress(id, _) | Event::Task(id, _)
                     if id == self.last_call && began.elapsed() > ENOUGH_PROGRESS =>
                 {
-                    return Err(Outcome::Unfinished);
+                    return Waited::GivenUp(Outcome::Unfinished);
                 }
                 _ => {}
             }
