@@ -8,7 +8,7 @@ use crate::json::{Encode, Json, JsonBuf, Kind, Object};
 use crate::protocol::method;
 use crate::text;
 use crate::traffic::{MASK, Secrets, is_plain_setting, variable_holding};
-use crate::transport::{Assertion, Launch, Remote, Target};
+use crate::transport::{Assertion, Launch, LoginOptions, Remote, Target};
 
 /// The line, quoted for a POSIX shell, with its secrets masked. With `force` it also repeats
 /// arguments that break the schema.
@@ -129,9 +129,11 @@ impl Line<'_> {
         }
         let defaults = Options::new(options.folders.clone());
         let profile = options.profile.as_ref().map(|profile| &profile.id);
+        let webhook_port = options.webhook_port.map(|port| port.to_string());
         for (option, value) in [
             ("--as", profile),
             ("--webhook-url", options.webhook_url.as_ref()),
+            ("--webhook-port", webhook_port.as_ref()),
             ("--client-name", options.client_name.as_ref()),
             ("--client-version", options.client_version.as_ref()),
         ] {
@@ -202,11 +204,26 @@ impl Line<'_> {
         self.add_path("--cacert", remote.tls.ca.as_ref());
         self.add_path("--cert", remote.tls.certificate.as_ref());
         self.add_path("--key", remote.tls.key.as_ref());
-        // A client's secret is left out: the stored login serves, or MCP_TUI_CLIENT_SECRET gives
-        // it.
-        let login = &remote.login;
-        if let Some(id) = &login.client_id {
-            self.add_option("--client-id", id);
+        self.add_if(remote.omits_event_stream, "--no-event-stream");
+        self.add_login(&remote.login);
+        self.add_if(remote.tls.insecure, "--insecure");
+    }
+
+    /// A client's secret is left out: the stored login serves, or MCP_TUI_CLIENT_SECRET gives it.
+    fn add_login(&mut self, login: &LoginOptions) {
+        let callback_url = login.callback_url.as_ref().map(|url| &url.text);
+        for (option, value) in [
+            ("--client-id", login.client_id.as_ref()),
+            ("--client-metadata-url", login.client_metadata_url.as_ref()),
+            ("--callback-url", callback_url),
+            ("--resource", login.resource.as_ref()),
+        ] {
+            if let Some(value) = value {
+                self.add_option(option, value);
+            }
+        }
+        for (name, value) in &login.parameters {
+            self.add_option("--login-param", &format!("{name}={value}"));
         }
         for scope in &login.scopes {
             self.add_option("--scope", scope);
@@ -227,7 +244,6 @@ impl Line<'_> {
         self.add_if(login.dpop, "--dpop");
         self.add_if(login.assume_pkce, "--assume-pkce");
         self.add_if(login.client_credentials, "--client-credentials");
-        self.add_if(remote.tls.insecure, "--insecure");
     }
 }
 
@@ -270,6 +286,34 @@ mod tests {
     use crate::json::object;
     use crate::store::Folders;
 
+    fn line_for(target: Target) -> String {
+        let options = Options::new(Folders {
+            config: "".into(),
+            state: "".into(),
+        });
+        let call = Call::new(method::CALL_TOOL, object! { "name" => "t" });
+        call_line(
+            &Server::unnamed(target),
+            &options,
+            &call,
+            false,
+            &Secrets::default(),
+        )
+    }
+
+    #[test]
+    fn the_options_without_which_a_server_cannot_be_reached_are_repeated() {
+        let mut remote = Remote::parse("https://example.com/mcp").unwrap();
+        remote.omits_event_stream = true;
+        remote.login.resource = Some(String::new());
+        remote.login.parameters = vec![("prompt".into(), "consent".into())];
+        assert_eq!(
+            line_for(remote.into()),
+            "mcp-tui call t --url https://example.com/mcp --no-event-stream --resource '' \
+             --login-param prompt=consent"
+        );
+    }
+
     #[test]
     fn a_variable_goes_by_name_unless_it_is_plain_and_a_withheld_one_stays_withheld() {
         // Cargo gives a test this variable.
@@ -286,14 +330,8 @@ mod tests {
             withheld: vec!["AWS_PROFILE".into()],
             ..Launch::new(&["server".into()])
         };
-        let server = Server::unnamed(Target::Command(launch));
-        let options = Options::new(Folders {
-            config: "".into(),
-            state: "".into(),
-        });
-        let call = Call::new(method::CALL_TOOL, object! { "name" => "t" });
         assert_eq!(
-            call_line(&server, &options, &call, false, &Secrets::default()),
+            line_for(Target::Command(launch)),
             "env -u AWS_PROFILE mcp-tui call t -e MODE=fast -e PORT=80 -e 'X=[masked]' \
              -e 'MY_TOKEN=[masked]' -e ABOUT=\"$CARGO_PKG_DESCRIPTION\" -- server"
         );

@@ -202,7 +202,7 @@ impl TargetArgs {
             Target::Remote(remote) => self.adjust_remote(remote)?,
             Target::Session(_) if self.changes_target() => {
                 return Err(Exit::Usage.with(
-                    "a session's variables, folder and headers are those that start was given",
+                    "a session's variables, folder, headers, certificates and login are those that start was given",
                 ));
             }
             Target::Session(_) => {}
@@ -219,6 +219,9 @@ impl TargetArgs {
             || self.clean_env
             || self.cwd.is_some()
             || self.transport.is_some()
+            || self.no_event_stream
+            || self.tls() != Tls::default()
+            || self.login.is_given()
     }
 
     fn adjust_launch(&self, launch: &mut Launch) -> Result<(), Failure> {
@@ -251,14 +254,18 @@ impl TargetArgs {
         remote.headers.extend(headers);
         remote.transport = self.transport.or(remote.transport);
         remote.omits_event_stream |= self.no_event_stream;
-        remote.tls = Tls {
+        remote.tls = self.tls();
+        self.login.adjust(&mut remote.login);
+        Ok(())
+    }
+
+    fn tls(&self) -> Tls {
+        Tls {
             ca: self.cacert.clone(),
             certificate: self.cert.clone(),
             key: self.key.clone(),
             insecure: self.insecure,
-        };
-        self.login.adjust(&mut remote.login);
-        Ok(())
+        }
     }
 }
 

@@ -103,6 +103,14 @@ impl LoginArgs {
             .map(|key| (key, self.signing_algorithm.clone().unwrap_or_default()));
     }
 
+    /// A client's secret alone does not count, since the environment may give it to every command.
+    pub fn is_given(&self) -> bool {
+        let mut login = LoginOptions::default();
+        self.adjust(&mut login);
+        login.client_secret = None;
+        login != LoginOptions::default()
+    }
+
     fn assertion(&self) -> Option<Assertion> {
         let Some((issuer, client_id)) = self.idp.as_ref().zip(self.idp_client_id.clone()) else {
             return self.workload_jwt.clone().map(Assertion::Workload);

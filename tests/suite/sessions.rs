@@ -219,9 +219,11 @@ fn check_starts_its_own_process_from_any_folder_with_the_sessions_variables_mask
     );
     let servers = session.servers();
     assert!(servers.len() > 1 && is_running(&servers[0]), "{servers:?}");
-    session
-        .run("list tools -e A=1")
-        .fails(2, "those that start was given");
+    for option in ["-e A=1", "--insecure", "--client-id other"] {
+        session
+            .run(&format!("list tools {option}"))
+            .fails(2, "those that start was given");
+    }
 }
 
 #[test]
