@@ -63,7 +63,7 @@ jobs:
           path: out
 
   publish:
-    if: github.ref_type == 'tag'
+    if: github.event_name == 'push' && github.ref_type == 'tag'
     needs: [check, build]
     runs-on: ubuntu-latest
     permissions:

@@ -179,7 +179,10 @@ fn judge_naming(skill: Skill<'_>, path: &str, report: &mut Report) {
 }
 
 fn judge_manifest(skill: Skill<'_>, path: &str, report: &mut Report) {
-    let Some(root) = skill.root().filter(|_| !skill.is_dynamic()) else {
+    if skill.is_dynamic() {
+        return;
+    }
+    let Some(root) = skill.root() else {
         return;
     };
     let mut uris = HashSet::new();

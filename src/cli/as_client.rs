@@ -155,8 +155,7 @@ fn offered<'a>(offer: &'a Offer, name: &str) -> Result<&'a Fate, Failure> {
     }
     let Some(fate) = offer.fates.iter().find(|fate| fate.tool.id == name) else {
         let known = offer.fates.iter().map(|fate| fate.tool.id.as_str());
-        let suggestion = text::suggestion(name, known);
-        return Err(Exit::Usage.with(format!("no tool is listed as {name}{suggestion}")));
+        return Err(Exit::Usage.with(text::not_listed("tool", name, known)));
     };
     Err(match fate.losses.first() {
         Some(loss) => unmet(&format!("does not offer {name}"), loss),

@@ -82,8 +82,8 @@ fn choose(listed: Vec<Item>, names: &[String]) -> Result<(Vec<Item>, Vec<String>
         .iter()
         .find(|name| usable().all(|tool| tool.id != **name))
     {
-        let suggestion = text::suggestion(unknown, usable().map(|tool| tool.id.as_str()));
-        return Err(Exit::Usage.with(format!("no tool is listed as {unknown}{suggestion}")));
+        let known = usable().map(|tool| tool.id.as_str());
+        return Err(Exit::Usage.with(text::not_listed("tool", unknown, known)));
     }
     if !names.is_empty() {
         return Ok((

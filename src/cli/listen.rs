@@ -70,9 +70,8 @@ async fn to_event(
             .iter()
             .find(|event| event.id == name)
             .ok_or_else(|| {
-                let suggestion =
-                    text::suggestion(name, listed.iter().map(|event| event.id.as_str()));
-                Exit::Usage.with(format!("no event is listed as {name}{suggestion}"))
+                let known = listed.iter().map(|event| event.id.as_str());
+                Exit::Usage.with(text::not_listed("event", name, known))
             })?;
         let form = Form::new(event.input_schema());
         let values = untyped.typed(form.spec())?;

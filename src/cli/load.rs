@@ -88,10 +88,8 @@ fn prepare(
         Some(tool) => Ok(tool.clone()),
         None if is_forced || tools.is_empty() => Ok(Item::unlisted(ListKind::Tools, name)),
         None => {
-            let suggestion = text::suggestion(name, tools.iter().map(|tool| tool.id.as_str()));
-            Err(Exit::Usage.with(format!(
-                "no tool is listed as {name}{suggestion}\n--force calls it anyway"
-            )))
+            let cause = text::not_listed("tool", name, tools.iter().map(|tool| tool.id.as_str()));
+            Err(Exit::Usage.with(format!("{cause}\n--force calls it anyway")))
         }
     };
     match wanted {

@@ -58,12 +58,9 @@ pub(super) async fn use_item(
         };
         printed.map_err(|failure| match failure.exit {
             Exit::ServerError if found.is_none() => {
-                let suggestion = text::suggestion(name, listed.iter().map(|item| item.id.as_str()));
-                failure.exit.with(format!(
-                    "{}\nno {} is listed as {name}{suggestion}",
-                    failure.message,
-                    kind.noun()
-                ))
+                let known = listed.iter().map(|item| item.id.as_str());
+                let cause = text::not_listed(kind.noun(), name, known);
+                failure.exit.with(format!("{}\n{cause}", failure.message))
             }
             _ => failure,
         })

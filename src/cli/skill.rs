@@ -63,9 +63,8 @@ async fn find(name: &str, driver: &mut Driver) -> Result<JsonBuf, Failure> {
             Ok(result.share(result.get("skill")))
         }
         [] => {
-            let suggestion =
-                text::suggestion(name, listing.items.iter().map(|item| item.name.as_str()));
-            Err(Exit::Usage.with(format!("no skill is listed as {name}{suggestion}")))
+            let known = listing.items.iter().map(|item| item.name.as_str());
+            Err(Exit::Usage.with(text::not_listed("skill", name, known)))
         }
         _ => {
             let uris: String = named

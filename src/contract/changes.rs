@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::thread;
 
+use itertools::Itertools;
+
 use super::{Contract, in_order, judge_item};
 use crate::hosts::tokens;
 use crate::json::{Json, JsonBuf, Kind, object};
@@ -214,19 +216,16 @@ fn cost(before: &[Item], after: &[Item]) -> Option<(usize, usize)> {
             object! { "name" => &tool.id, "description" => description, "inputSchema" => schema };
         given.to_string()
     };
-    let [before, after] =
-        [before, after].map(|tools| tools.iter().map(read_by_model).collect::<Vec<_>>());
+    let before: Vec<String> = before.iter().map(read_by_model).collect();
+    let after: Vec<String> = after.iter().map(read_by_model).collect();
     if before == after {
         return None;
     }
-    let [had, has] = [&before, &after].map(|tools| tools.iter().collect::<HashSet<_>>());
-    let count = |tools: &[String], counts: &dyn Fn(&String) -> bool| {
-        let counted = tools.iter().filter(|tool| counts(tool));
-        tokens::count(&counted.map(String::as_str).collect::<String>())
-    };
-    let shared = count(&before, &|tool| has.contains(tool));
-    Some((
-        shared + count(&before, &|tool| !has.contains(tool)),
-        shared + count(&after, &|tool| !had.contains(tool)),
-    ))
+    let had: HashSet<&String> = before.iter().collect();
+    let has: HashSet<&String> = after.iter().collect();
+    let (kept, gone): (Vec<_>, Vec<_>) = before.iter().partition(|tool| has.contains(tool));
+    let new = after.iter().filter(|tool| !had.contains(tool)).collect();
+    let count = |tools: Vec<&String>| tokens::count(&tools.iter().join(""));
+    let kept = count(kept);
+    Some((kept + count(gone), kept + count(new)))
 }

@@ -9,9 +9,8 @@ use super::profile::{Cost, Malformed};
 use super::steps::Draft;
 use super::units::Unit;
 use super::{Called, Profile, names};
-use crate::check::{Mistype, mistypes};
-use crate::json::{Encode, Json, JsonBuf, MAX_DEPTH, Object, object};
-use crate::protocol::{Item, ListKind, Revision, RpcError, ServerInfo};
+use crate::json::{Encode, JsonBuf, MAX_DEPTH, Object, object};
+use crate::protocol::{Item, ListKind, RpcError, ServerInfo};
 
 /// What a server has listed.
 #[derive(Clone, Debug, PartialEq)]
@@ -293,46 +292,6 @@ impl Offer {
 }
 
 const MEND: &str = "give it the type that belongs there, or leave it out";
-
-impl Malformed {
-    /// The first member of a result that the client stumbles over.
-    pub(super) fn first(
-        &self,
-        method: &str,
-        result: Json<'_>,
-        revision: Revision,
-    ) -> Option<Mistype> {
-        let counts = |mistype: &Mistype| {
-            let is_ignored = self
-                .ignores
-                .iter()
-                .any(|start| mistype.path.starts_with(start));
-            !(is_ignored || (self.allows_null && mistype.is_optional_null))
-        };
-        mistypes(method, result, revision).into_iter().find(counts)
-    }
-}
-
-impl<'a> Draft<'a> {
-    /// A tool after each of the profile's steps.
-    fn of(tool: &'a Item, losses: Losses, profile: &Profile) -> Self {
-        let [description, schema] = tool.json.view().pick(["description", "inputSchema"]);
-        let mut draft = Draft {
-            tool,
-            description: description.as_string().unwrap_or_default(),
-            schema: match schema.to_value() {
-                Some(Value::Object(schema)) => schema,
-                _ => Default::default(),
-            },
-            losses,
-            spoils_list: false,
-        };
-        for step in &profile.steps {
-            step.apply(&mut draft);
-        }
-        draft
-    }
-}
 
 fn note_unsent(tool: &Item, losses: &mut Losses) {
     if is_only_for_app(tool) {

@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::steps::Step;
 use super::units::Unit;
+use crate::check::{Mistype, mistypes};
+use crate::json::Json;
 use crate::protocol::Revision;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -130,6 +132,25 @@ pub struct Malformed {
     /// How the paths begin that it does not look at.
     #[serde(default)]
     pub ignores: Vec<String>,
+}
+
+impl Malformed {
+    /// The first member of a result that the client stumbles over.
+    pub(super) fn first(
+        &self,
+        method: &str,
+        result: Json<'_>,
+        revision: Revision,
+    ) -> Option<Mistype> {
+        let counts = |mistype: &Mistype| {
+            let is_ignored = self
+                .ignores
+                .iter()
+                .any(|start| mistype.path.starts_with(start));
+            !(is_ignored || (self.allows_null && mistype.is_optional_null))
+        };
+        mistypes(method, result, revision).into_iter().find(counts)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

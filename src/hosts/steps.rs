@@ -10,7 +10,7 @@ use super::limits::{Limit, Pattern};
 use super::loss::{Harm, Losses};
 use super::schema::Schema;
 use super::units::Unit;
-use super::{keywords, shrinking, types, unions};
+use super::{Profile, keywords, shrinking, types, unions};
 use crate::protocol::Item;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -106,6 +106,27 @@ pub(super) struct Draft<'a> {
     pub losses: Losses,
     /// The client gives up on the whole list over this tool.
     pub spoils_list: bool,
+}
+
+impl<'a> Draft<'a> {
+    /// A tool after each of the profile's steps.
+    pub fn of(tool: &'a Item, losses: Losses, profile: &Profile) -> Self {
+        let [description, schema] = tool.json.view().pick(["description", "inputSchema"]);
+        let mut draft = Draft {
+            tool,
+            description: description.as_string().unwrap_or_default(),
+            schema: match schema.to_value() {
+                Some(Value::Object(schema)) => schema,
+                _ => Default::default(),
+            },
+            losses,
+            spoils_list: false,
+        };
+        for step in &profile.steps {
+            step.apply(&mut draft);
+        }
+        draft
+    }
 }
 
 impl Step {

@@ -1,8 +1,8 @@
 //! The steps for `anyOf`, `oneOf` and `allOf` at the root, which the APIs of most models refuse.
 
 use std::collections::HashSet;
-use std::hash::Hash;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::limits::Pattern;
@@ -63,7 +63,7 @@ pub fn merge(draft: &mut Draft<'_>, names: &Pattern) {
     root.retain(|keyword, _| KEPT.contains(&keyword.as_str()));
     root.insert("type".into(), "object".into());
     root.insert("properties".into(), properties.into());
-    root.insert("required".into(), distinct(required).into());
+    root.insert("required".into(), required.into_iter().unique().collect());
     root.entry("additionalProperties").or_insert(true.into());
     let what = "merges a union at the root into one object, and puts it in words";
     draft.losses.add(Harm::Cut, what, FIX, keyword);
@@ -79,7 +79,7 @@ fn sentence(keyword: &str, branches: &[Schema]) -> String {
         }
         (!names.is_empty()).then(|| format!("({})", names.join(", ")))
     };
-    let groups = distinct(branches.iter().filter_map(group).collect()).join(", ");
+    let groups = branches.iter().filter_map(group).unique().join(", ");
     match keyword {
         "oneOf" => format!("Give just one of these groups of parameters: {groups}."),
         "anyOf" => format!("Give one or more of these groups of parameters: {groups}."),
@@ -123,7 +123,7 @@ pub fn describe(root: &mut Schema, losses: &mut Losses) {
     }
     root.insert("properties".into(), properties.into());
     if !required.is_empty() {
-        root.insert("required".into(), distinct(required).into());
+        root.insert("required".into(), required.into_iter().unique().collect());
     }
 }
 
@@ -146,12 +146,12 @@ fn as_enum(definitions: &[Value]) -> Option<Value> {
     {
         return None;
     }
-    merged.insert("enum".into(), distinct(choices).into());
+    merged.insert("enum".into(), choices.into_iter().unique().collect());
     Some(merged.into())
 }
 
 fn any_of(definitions: Vec<Value>) -> Value {
-    match distinct(definitions).as_slice() {
+    match definitions.into_iter().unique().collect_vec().as_slice() {
         [only] => only.clone(),
         several => json!({ "anyOf": several }),
     }
@@ -205,10 +205,4 @@ fn required_by_all(branches: &[Schema]) -> Vec<String> {
 
 fn owned((name, value): (&String, &Value)) -> (String, Value) {
     (name.clone(), value.clone())
-}
-
-fn distinct<T: Clone + Eq + Hash>(mut values: Vec<T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    values.retain(|value| seen.insert(value.clone()));
-    values
 }

@@ -40,14 +40,18 @@ fn read_object(value: Json<'_>, parts: &Parts, source: &Bytes) -> Result<Val, St
 fn read_array(value: Json<'_>, parts: &Parts, source: &Bytes) -> Result<Val, String> {
     let items = Vec::from_iter(value.items());
     let count = items.len() as i64;
-    let item = |(index, item): (i64, &Json<'_>)| match [index, index - count]
-        .map(|index| parts.items.get(&index))
-    {
-        [None, None] => read(*item, &parts.every, source),
-        [Some(need), None] | [None, Some(need)] => read(*item, need, source),
-        [Some(_), Some(_)] => read(*item, &Need::Whole, source),
-    };
-    (0..).zip(&items).map(item).collect()
+    let mut values = Vec::new();
+    for (index, item) in (0..).zip(items) {
+        let from_start = parts.items.get(&index);
+        let from_end = parts.items.get(&(index - count));
+        let need = match (from_start, from_end) {
+            (None, None) => &parts.every,
+            (Some(need), None) | (None, Some(need)) => need,
+            (Some(_), Some(_)) => &Need::Whole,
+        };
+        values.push(read(item, need, source)?);
+    }
+    Ok(values.into_iter().collect())
 }
 
 /// A string without escapes shares the memory of `source`.

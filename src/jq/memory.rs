@@ -34,8 +34,11 @@ impl Memory {
         };
         let mut outcome = filter.run(self.parsed(&source, &filter.need)?, emit);
         // An error may quote a value, and must not show the gaps in it.
-        if outcome.is_err() && filter.need != Need::Whole {
-            outcome = filter.run(self.parsed(&source, &Need::Whole)?, |_| true);
+        if outcome.is_err()
+            && filter.need != Need::Whole
+            && let Ok(whole) = self.parsed(&source, &Need::Whole)
+        {
+            outcome = filter.run(whole, |_| true).and(outcome);
         }
         self.filter = Some((code, filter));
         outcome

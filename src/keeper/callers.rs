@@ -146,7 +146,7 @@ impl Callers {
     }
 
     pub fn send(&self, id: CallerId, frame: &JsonBuf) {
-        self.tell(id, Packet::new(Tag::Frame, frame.bytes().clone()));
+        self.tell(id, Packet::frame(frame.bytes().clone()));
     }
 
     pub fn tell_all(&self, packet: &Packet) {

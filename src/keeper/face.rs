@@ -5,7 +5,7 @@
 
 use super::Keeper;
 use super::from_callers::Waiting;
-use super::life::legacy_revision;
+use super::greeting::legacy_revision;
 use crate::json::{Encode, Json, JsonBuf, Object, object};
 use crate::protocol::{Id, ListKind, RpcError, code, message, meta, method};
 use crate::transport::Fault;
@@ -22,7 +22,7 @@ impl Keeper {
 
     pub(super) fn answer(&mut self, asked: &Waiting, outcome: &Result<JsonBuf, RpcError>) {
         let response = message::response(asked.frame.message().id, outcome);
-        self.deliver(asked, Packet::new(Tag::Frame, response.bytes().clone()));
+        self.deliver(asked, Packet::frame(response.bytes().clone()));
     }
 
     /// Answers a request that the server cannot.

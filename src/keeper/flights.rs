@@ -29,6 +29,10 @@ impl Flight {
         self.sent.message().method
     }
 
+    pub fn opens_connection(&self) -> bool {
+        method::opens_connection(&self.method().text())
+    }
+
     /// The caller that waits for it, if it does work for one.
     pub fn caller_at_work(&self) -> Option<CallerId> {
         let asked = self.asked.as_ref()?;

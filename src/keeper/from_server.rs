@@ -4,12 +4,11 @@ use bytes::Bytes;
 
 use super::flights::Flight;
 use super::from_callers::Waiting;
-use super::life::{Greeting, Phase, legacy_revision};
 use super::{Keeper, face};
 use crate::client::Stop;
-use crate::json::{self, Encode, Json, JsonBuf, Object};
+use crate::json::{self, Json, JsonBuf};
 use crate::protocol::{
-    Id, ListKind, Message, Revision, RpcError, ServerInfo, Shape, code, message, meta, method,
+    Id, ListKind, Message, Revision, RpcError, Shape, code, message, meta, method,
 };
 use crate::traffic::{Channel, Entry, Happening};
 use crate::transport::packet::{Packet, Tag};
@@ -86,8 +85,7 @@ impl Keeper {
             Some(id) => drop(self.remove_flight(&Id::of(Json::checked(id.as_bytes())))),
             None => {}
         }
-        self.callers
-            .tell_all(&Packet::new(Tag::Frame, line.clone()));
+        self.callers.tell_all(&Packet::frame(line.clone()));
     }
 
     fn take_answer(&mut self, frame: &Bytes, answer: &Message<'_>) {
@@ -96,8 +94,7 @@ impl Keeper {
             if answer.id.present().is_none()
                 && let Ok(caller) = self.only_caller()
             {
-                self.callers
-                    .tell(caller, Packet::new(Tag::Frame, frame.clone()));
+                self.callers.tell(caller, Packet::frame(frame.clone()));
             }
             return;
         };
@@ -128,10 +125,7 @@ impl Keeper {
             Some(result) if self.keeps_face() => self.answer(&asked, &Ok(result)),
             _ => {
                 let changes = &mut [(answer.id, asked.frame.message().id)];
-                self.deliver(
-                    &asked,
-                    Packet::new(Tag::Frame, json::replaced(frame, changes)),
-                );
+                self.deliver(&asked, Packet::frame(json::replaced(frame, changes)));
             }
         }
         match outcome {
@@ -144,59 +138,11 @@ impl Keeper {
     }
 
     fn take_own_answer(&mut self, flight: &Flight, outcome: Result<JsonBuf, RpcError>) {
-        let method = flight.method().text();
-        if method::opens_connection(&method) {
+        if flight.opens_connection() {
             self.take_greeting(outcome);
-        } else if let Some(kind) = ListKind::listed_by(&method) {
+        } else if let Some(kind) = ListKind::listed_by(&flight.method().text()) {
             self.take_page(kind, outcome.ok());
         }
-    }
-
-    /// Keeps a caller's handshake that has worked, to repeat it after each restart.
-    fn learn_greeting(&mut self, asked: &Waiting, result: JsonBuf) {
-        let params = asked.frame.message().body;
-        let method = asked.method();
-        if method == method::INITIALIZE {
-            let revision = legacy_revision(result.view());
-            self.keep_greeting(revision, params.to_buf());
-            self.info = Some(ServerInfo { revision, result });
-            return;
-        }
-        if self.greeting.is_some() {
-            return;
-        }
-        let is_discovery = method == method::DISCOVER;
-        let is_supported = || {
-            result
-                .get("supportedVersions")
-                .items()
-                .any(|it| it.is(Revision::MODERN.name()))
-        };
-        if is_discovery && !is_supported() {
-            return;
-        }
-        let Some(revision) = self.keep_modern_greeting(params) else {
-            return;
-        };
-        // A modern client need not ask what the server offers, and then every list is tried.
-        self.info = is_discovery.then_some(ServerInfo { revision, result });
-        if matches!(self.phase, Phase::Ready) {
-            self.begin_listing();
-        }
-    }
-
-    /// Keeps how a modern request presents its client, and gives its revision. None for a legacy one.
-    pub(super) fn keep_modern_greeting(&mut self, params: Json<'_>) -> Option<Revision> {
-        let stated = params.get("_meta");
-        let revision = Revision::named(stated.get(meta::PROTOCOL_VERSION))?;
-        let lasting = Object::copy(stated, &["progressToken", meta::LOG_LEVEL]);
-        self.keep_greeting(revision, lasting.to_json());
-        Some(revision)
-    }
-
-    pub(super) fn keep_greeting(&mut self, revision: Revision, params: JsonBuf) {
-        self.server.revision = Some(revision);
-        self.greeting = Some(Greeting { revision, params });
     }
 
     fn forget_subscription(&mut self, refused: &Waiting) {
@@ -224,9 +170,7 @@ impl Keeper {
             self.flights.progress.remove(&flight.id());
             match flight.asked.clone() {
                 Some(asked) => self.retry_or_refuse(asked, fault),
-                None if method::opens_connection(&flight.method().text()) => {
-                    self.go_down(fault.clone())
-                }
+                None if flight.opens_connection() => self.go_down(fault.clone()),
                 None => self.take_own_answer(&flight, Err(RpcError::new(code::INTERNAL_ERROR, ""))),
             }
         }
@@ -270,18 +214,12 @@ impl Keeper {
             method::RESOURCE_UPDATED if self.is_shared() => {
                 let updated = params.get("uri").text();
                 for (_, caller) in self.callers.iter() {
-                    if caller
-                        .subscriptions
-                        .iter()
-                        .any(|uri| updated.starts_with(uri))
-                    {
-                        caller.tell(Packet::new(Tag::Frame, frame.clone()));
+                    if caller.subscriptions.iter().any(|uri| covers(uri, &updated)) {
+                        caller.tell(Packet::frame(frame.clone()));
                     }
                 }
             }
-            _ => self
-                .callers
-                .tell_all(&Packet::new(Tag::Frame, frame.clone())),
+            _ => self.callers.tell_all(&Packet::frame(frame.clone())),
         }
     }
 
@@ -290,7 +228,7 @@ impl Keeper {
         if let Some((caller, own_token)) = self.flights.progress.get(&id) {
             self.callers.show(*caller, &id, Tag::ReceivedByOther, frame);
             let frame = json::replaced(frame, &mut [(token, own_token.view())]);
-            self.callers.tell(*caller, Packet::new(Tag::Frame, frame));
+            self.callers.tell(*caller, Packet::frame(frame));
         }
     }
 
@@ -300,8 +238,7 @@ impl Keeper {
             && let Some(asked) = &flight.asked
         {
             let frame = json::replaced(frame, &mut [(listen, asked.frame.message().id)]);
-            self.callers
-                .tell(asked.caller, Packet::new(Tag::Frame, frame));
+            self.callers.tell(asked.caller, Packet::frame(frame));
         }
     }
 
@@ -310,5 +247,23 @@ impl Keeper {
             self.tell_listener(frame, listen);
             self.remove_flight(&Id::of(listen));
         }
+    }
+}
+
+/// A server may tell of a part of the resource that was subscribed to.
+fn covers(subscribed: &str, updated: &str) -> bool {
+    updated.strip_prefix(subscribed).is_some_and(|rest| {
+        rest.is_empty() || subscribed.ends_with('/') || rest.starts_with(['/', '#', '?'])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::covers;
+
+    #[test]
+    fn a_subscription_covers_its_parts_but_no_longer_name() {
+        assert!(covers("n://1", "n://1") && covers("n://1", "n://1/a") && covers("n://", "n://1"));
+        assert!(!covers("n://1", "n://10"));
     }
 }

@@ -6,16 +6,16 @@ use tokio::time::Instant;
 
 use super::Keeper;
 use super::flights::Flight;
-use crate::json::{Encode, Json, JsonBuf, Object, object};
-use crate::protocol::{Revision, RpcError, ServerInfo, events, message, method};
+use super::from_callers::Waiting;
+use super::greeting::START_LIMIT;
+use crate::json::{Encode, Json, Object, object};
+use crate::protocol::{events, message, method};
 use crate::text;
 use crate::traffic::{Channel, Entry, Happening};
 use crate::transport::packet::Packet;
 use crate::transport::{Fault, LONGEST_WAIT};
 use crate::watch::Change;
 
-/// How long a restarted server has for its handshake. Most clients give up on a call after a minute.
-const START_LIMIT: Duration = Duration::from_secs(45);
 /// How long calls wait for the lists after a start.
 const LIST_LIMIT: Duration = Duration::from_secs(5);
 /// Calls get the report of a failed start for this long, before one of them tries again.
@@ -45,21 +45,6 @@ pub(super) struct Outage {
     /// A call has been answered with the fault, or none needs to be.
     pub is_told: bool,
     pub retry_at: Instant,
-}
-
-/// A handshake that the server has accepted.
-pub(super) struct Greeting {
-    pub revision: Revision,
-    /// Those of `initialize` or, in the modern era, the `_meta` that every request has.
-    pub params: JsonBuf,
-}
-
-/// The revision that an `initialize`, or its result, stands for.
-pub(super) fn legacy_revision(handshake: Json<'_>) -> Revision {
-    let named = Revision::named(handshake.get("protocolVersion"));
-    named
-        .unwrap_or(Revision::NEWEST_LEGACY)
-        .min(Revision::NEWEST_LEGACY)
 }
 
 impl Phase {
@@ -180,22 +165,25 @@ impl Keeper {
 
     /// Keeps a first handshake that is still unanswered for the next server.
     fn take_back_handshake(&mut self) {
-        let is_opening = |flight: &&Flight| method::opens_connection(&flight.method().text());
-        for id in Vec::from_iter(self.flights.iter().filter(is_opening).map(Flight::id)) {
-            if let Some(asked) = self.remove_flight(&id).and_then(|flight| flight.asked) {
-                self.waiting.push_front(asked);
-            }
+        for asked in self.take_asked(Flight::opens_connection) {
+            self.waiting.push_front(asked);
         }
     }
 
     /// Only a caller knows its cursor, and it subscribes again when a stream ends in good order.
     fn end_event_streams(&mut self) {
-        let is_stream = |flight: &&Flight| flight.method().is(events::STREAM);
-        for id in Vec::from_iter(self.flights.iter().filter(is_stream).map(Flight::id)) {
-            if let Some(asked) = self.remove_flight(&id).and_then(|flight| flight.asked) {
-                self.answer(&asked, &Ok(object! { "resultType" => "complete" }));
-            }
+        for asked in self.take_asked(|flight| flight.method().is(events::STREAM)) {
+            self.answer(&asked, &Ok(object! { "resultType" => "complete" }));
         }
+    }
+
+    /// Removes some flights, and gives them as their callers sent them.
+    fn take_asked(&mut self, is_taken: impl Fn(&Flight) -> bool) -> Vec<Waiting> {
+        let taken = self.flights.iter().filter(|flight| is_taken(flight));
+        let ids: Vec<_> = taken.map(Flight::id).collect();
+        ids.iter()
+            .filter_map(|id| self.remove_flight(id)?.asked)
+            .collect()
     }
 
     fn start(&mut self) {
@@ -203,23 +191,6 @@ impl Keeper {
         self.callers.announce_restart();
         self.server.open();
         self.greet();
-    }
-
-    /// Repeats the handshake. Until there is one, callers speak to the server themselves.
-    pub(super) fn greet(&mut self) {
-        let Some(greeting) = &self.greeting else {
-            self.phase = Phase::Ready;
-            return;
-        };
-        self.phase = Phase::Greeting(Instant::now() + START_LIMIT);
-        if greeting.revision.is_modern() {
-            self.ask(method::DISCOVER, Object::default());
-        } else {
-            self.ask(
-                method::INITIALIZE,
-                Object::copy(greeting.params.view(), &[]),
-            );
-        }
     }
 
     /// Sends a request of the keeper's own.
@@ -238,51 +209,6 @@ impl Keeper {
             sent,
             is_acknowledged: false,
         });
-    }
-
-    /// Takes the answer to a repeated handshake, and tells the new server what the old one knew.
-    pub(super) fn take_greeting(&mut self, outcome: Result<JsonBuf, RpcError>) {
-        let (Phase::Greeting(_), Some(greeting)) = (&self.phase, &mut self.greeting) else {
-            return;
-        };
-        let result = match outcome {
-            Ok(result) => result,
-            Err(error) => {
-                let fault = self
-                    .server
-                    .fault(&format!("refused the handshake with {error}"));
-                return self.go_down(fault);
-            }
-        };
-        if !greeting.revision.is_modern() {
-            greeting.revision = legacy_revision(result.view());
-        }
-        let revision = greeting.revision;
-        self.server.revision = Some(revision);
-        self.info = Some(ServerInfo { revision, result });
-        if !revision.is_modern() {
-            let initialized = message::notification(method::INITIALIZED, JsonBuf::default());
-            self.server.send(initialized.bytes().clone());
-            self.server.is_initialized = true;
-        }
-        self.repeat_settings();
-        self.begin_listing();
-    }
-
-    fn repeat_settings(&mut self) {
-        let listens = self
-            .flights
-            .iter()
-            .filter(|flight| flight.method().is(method::LISTEN));
-        for listen in Vec::from_iter(listens.map(|flight| flight.sent.bytes.clone())) {
-            self.server.send(listen);
-        }
-        if let Some(params) = self.log_level.clone() {
-            self.ask(method::SET_LEVEL, Object::copy(params.view(), &[]));
-        }
-        for uri in self.callers.subscriptions() {
-            self.ask(method::SUBSCRIBE, Object::default().with("uri", uri));
-        }
     }
 
     pub(super) fn begin_listing(&mut self) {

@@ -60,7 +60,7 @@ impl Keeper {
         let key = Id::of(given_id.view());
         self.callers
             .show(caller, &key, Tag::ReceivedByOther, &frame);
-        self.callers.tell(caller, Packet::new(Tag::Frame, frame));
+        self.callers.tell(caller, Packet::frame(frame));
         self.questions.insert(
             key,
             Question {
@@ -119,8 +119,7 @@ impl Keeper {
             .extract_if(|_, question| Id::of(question.id.view()) == id)
         {
             let frame = json::replaced(cancel, &mut [(named, question.given_id.view())]);
-            self.callers
-                .tell(question.caller, Packet::new(Tag::Frame, frame));
+            self.callers.tell(question.caller, Packet::frame(frame));
         }
     }
 

@@ -70,6 +70,17 @@ pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>
         .unwrap_or_default()
 }
 
+pub fn not_listed<'a>(
+    noun: &str,
+    typed: &str,
+    listed: impl IntoIterator<Item = &'a str>,
+) -> String {
+    format!(
+        "no {noun} is listed as {typed}{}",
+        suggestion(typed, listed)
+    )
+}
+
 /// A command line that a POSIX shell reads as exactly these words.
 pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./:=@,+%".contains(c);

@@ -167,7 +167,11 @@ impl Http {
         let is_replaced = headers
             .iter()
             .any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
-        let token = self.token().await?.filter(|_| !is_replaced);
+        let token = if is_replaced {
+            None
+        } else {
+            self.token().await?
+        };
         let request = request
             .with(pairs(&self.remote.headers))?
             .with(pairs(headers))?;

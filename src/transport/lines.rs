@@ -128,44 +128,54 @@ fn tail(line: &[u8]) -> &[u8] {
     &line[line.len().saturating_sub(KEPT)..]
 }
 
-/// Whether a frame of which only the ends are known is a response, and its id. Writers put that
-/// first or last.
-pub fn identify(start: &[u8], end: &[u8]) -> (bool, Option<String>) {
-    let head = String::from_utf8_lossy(&start[..start.len().min(KEPT)]);
-    let tail = String::from_utf8_lossy(tail(end));
-    if !head.starts_with('{') {
-        return (false, None);
+/// What can be told of a frame from its two ends.
+#[derive(Debug, PartialEq)]
+pub enum Glimpse {
+    /// With its id, if that is found.
+    Response(Option<String>),
+    Request(String),
+    Other,
+}
+
+impl Glimpse {
+    pub fn of(start: &[u8], end: &[u8]) -> Self {
+        let head = String::from_utf8_lossy(&start[..start.len().min(KEPT)]);
+        let tail = String::from_utf8_lossy(tail(end));
+        let payload = ["\"result\"", "\"error\"", "\"params\""]
+            .into_iter()
+            .filter_map(|key| Some((head.find(key)?, key)))
+            .min();
+        let (true, Some((payload_start, key))) = (head.starts_with('{'), payload) else {
+            return Self::Other;
+        };
+        // Writers put the id before the payload or after it.
+        let id = id_among(&head[..payload_start]).or_else(|| id_among(last_members(&tail)?));
+        match key {
+            "\"params\"" => id.map_or(Self::Other, Self::Request),
+            _ => Self::Response(id),
+        }
     }
-    let payload = ["\"result\"", "\"error\"", "\"params\""]
-        .into_iter()
-        .filter_map(|key| Some((head.find(key)?, key)))
-        .min();
-    let Some((start, key)) = payload else {
-        return (false, None);
-    };
-    let after_payload = tail
-        .trim_end()
-        .strip_suffix('}')
-        .and_then(|members| members.rsplit(['}', ']']).next());
-    let id = [&head[..start], after_payload.unwrap_or_default()]
-        .into_iter()
-        .find_map(|members| {
-            let value = members
-                .split_once("\"id\"")?
-                .1
-                .trim_start()
-                .strip_prefix(':')?
-                .split(',')
-                .next()?;
-            Json::parse(value.as_bytes()).ok().map(id_key)
-        });
-    (key != "\"params\"", id)
+}
+
+/// The members of an object that follow its last nested value.
+fn last_members(tail: &str) -> Option<&str> {
+    tail.trim_end().strip_suffix('}')?.rsplit(['}', ']']).next()
+}
+
+fn id_among(members: &str) -> Option<String> {
+    let (_, after_key) = members.split_once("\"id\"")?;
+    let value = after_key
+        .trim_start()
+        .strip_prefix(':')?
+        .split(',')
+        .next()?;
+    Json::parse(value.as_bytes()).ok().map(id_key)
 }
 
 /// The id of the request that a text which is not JSON was meant to answer.
 pub fn meant_answer(text: &[u8]) -> Option<String> {
-    match identify(text, text) {
-        (true, id) if memchr::memmem::find(text, b"\"jsonrpc\"").is_some() => id,
+    match Glimpse::of(text, text) {
+        Glimpse::Response(id) if memchr::memmem::find(text, b"\"jsonrpc\"").is_some() => id,
         _ => None,
     }
 }
@@ -227,20 +237,20 @@ mod tests {
     #[test]
     fn the_id_of_a_skipped_response_is_found_at_either_end() {
         assert_eq!(
-            identify(br#"{"id":5,"result":{"id":1,"method":"#, br#""id":2}}"#),
-            (true, Some("5".into()))
+            Glimpse::of(br#"{"id":5,"result":{"id":1,"method":"#, br#""id":2}}"#),
+            Glimpse::Response(Some("5".into()))
         );
         assert_eq!(
-            identify(
+            Glimpse::of(
                 br#"{"result":{"id":1,"#,
                 br#""id":2},"jsonrpc":"2.0","id": 6}"#
             ),
-            (true, Some("6".into()))
+            Glimpse::Response(Some("6".into()))
         );
         assert_eq!(
-            identify(br#"{"id":7,"method":"m","params":{"result":"#, b"}}"),
-            (false, Some("7".into()))
+            Glimpse::of(br#"{"id":7,"method":"m","params":{"result":"#, b"}}"),
+            Glimpse::Request("7".into())
         );
-        assert_eq!(identify(b"xxx", b"xxx"), (false, None));
+        assert_eq!(Glimpse::of(b"xxx", b"xxx"), Glimpse::Other);
     }
 }

@@ -65,6 +65,10 @@ impl Packet {
         Self::new(tag, Bytes::new())
     }
 
+    pub fn frame(frame: Bytes) -> Self {
+        Self::new(Tag::Frame, frame)
+    }
+
     pub fn notice(text: &str) -> Self {
         Self::new(Tag::Notice, text.to_json().bytes().clone())
     }

@@ -107,9 +107,7 @@ async fn write(
     Packet::bare(opening).write(&mut to).await?;
     while let Some(next) = outgoing.recv().await {
         match next {
-            Outgoing::Frame(frame, _) => {
-                Packet::new(Tag::Frame, frame.bytes).write(&mut to).await?
-            }
+            Outgoing::Frame(frame, _) => Packet::frame(frame.bytes).write(&mut to).await?,
             Outgoing::Restart => Packet::bare(Tag::Restart).write(&mut to).await?,
             Outgoing::Abandon(_) => {}
         }

@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
 use super::framing::Framer;
-use super::lines::identify;
+use super::lines::Glimpse;
 use super::{
     Activity, Ends, Fault, Incoming, LONGEST_WAIT, Launch, Line, LineBuffer, Outgoing, Process,
     Sink, describe_exit,
@@ -234,7 +234,7 @@ async fn hand_on(framer: &mut Framer, sink: &Sink, activity: &Activity) {
 async fn report_endless(head: &[u8], since: &mut Option<Instant>, sink: &Sink) {
     match since {
         None => {
-            if let (true, Some(id)) = identify(head, b"") {
+            if let Glimpse::Response(Some(id)) = Glimpse::of(head, b"") {
                 sink.send(Incoming::Unanswered(Some(id), Fault::TooLarge))
                     .await;
             }
@@ -254,13 +254,13 @@ fn next_line(lines: &mut LineBuffer, is_due: bool) -> Option<Line> {
 }
 
 async fn report_overlong(head: &[u8], tail: &[u8], sink: &Sink) {
-    let (is_response, id) = identify(head, tail);
-    if is_response {
+    let glimpse = Glimpse::of(head, tail);
+    if let Glimpse::Response(id) = glimpse {
         return sink.too_large(id).await;
     }
     sink.note(Happening::Warning, &Fault::TooLarge.to_string())
         .await;
-    if let Some(id) = id {
+    if let Glimpse::Request(id) = glimpse {
         sink.send(Incoming::Unread(id)).await;
     }
 }

@@ -22,14 +22,15 @@ const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 const MISSED_HEARTBEATS: u32 = 3;
 /// The lifetime that we suggest for a webhook, and so how long one outlives a crash of ours.
 const WEBHOOK_LIFETIME: Duration = Duration::from_secs(300);
-/// How long the server has to confirm a subscription, or to answer a poll.
+/// How long the server has to list its events, confirm a subscription, or answer a poll.
 const PATIENCE: Duration = Duration::from_secs(60);
 const UNSUBSCRIBING: Duration = Duration::from_secs(2);
 
-type Failure = Result<Infallible, CallError>;
+/// It returns only by failing.
+type Endless = Result<Infallible, CallError>;
 
 impl Feed {
-    pub async fn poll(&mut self, session: &Session) -> Failure {
+    pub async fn poll(&mut self, session: &Session) -> Endless {
         loop {
             let page = ask(session, events::POLL, self.params()).await?;
             self.confirm(page.view());
@@ -49,7 +50,7 @@ impl Feed {
         }
     }
 
-    pub async fn stream(&mut self, session: &Session) -> Failure {
+    pub async fn stream(&mut self, session: &Session) -> Endless {
         let mut stream = session.start(events::STREAM, self.params().finish().view(), None);
         let mut heartbeat = None;
         loop {
@@ -88,7 +89,7 @@ impl Feed {
         }
     }
 
-    pub async fn receive(&mut self, session: &Session, hook: &mut Hook) -> Failure {
+    pub async fn receive(&mut self, session: &Session, hook: &mut Hook) -> Endless {
         loop {
             let delivery =
                 object! { "mode" => "webhook", "url" => hook.url(), "secret" => hook.secret };
@@ -149,7 +150,13 @@ impl Feed {
 
 async fn ask(session: &Session, method: &str, params: Object) -> Outcome {
     let params = params.finish();
-    let answer = timeout(PATIENCE, session.request(method, params.view(), None)).await;
+    within_patience(session.request(method, params.view(), None)).await
+}
+
+pub(super) async fn within_patience<T, E: From<Stop>>(
+    asking: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    let answer = timeout(PATIENCE, asking).await;
     answer.unwrap_or(Err(Stop::Silent(PATIENCE).into()))
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+use super::deliveries::within_patience;
 use super::recent::Recent;
 use super::webhook::Hook;
 use super::{Arrival, Shared};
@@ -111,7 +112,7 @@ impl Feed {
                 None => self.stream(session).await,
             };
             let is_worth_retrying = self.state != State::Starting && session.peer.fault().is_none();
-            let Some(wait) = wait_after(&error).filter(|_| is_worth_retrying) else {
+            let (true, Some(wait)) = (is_worth_retrying, wait_after(&error)) else {
                 return error;
             };
             self.interrupt(text::first_line(&error.to_string()));
@@ -121,9 +122,7 @@ impl Feed {
 
     /// Takes the event's definition as this session lists it. One that is not listed is tried anyway.
     async fn look_up(&mut self, session: &Session) -> Result<(), CallError> {
-        let event = session
-            .look_up(ListKind::Events, self.subject.view())
-            .await?;
+        let event = within_patience(session.look_up(ListKind::Events, self.subject.view())).await?;
         let schema = event
             .as_ref()
             .and_then(|event| event.output_schema().present());

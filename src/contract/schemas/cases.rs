@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use super::Direction;
@@ -247,7 +248,7 @@ impl<'a> Case<'a> {
             .all("properties")
             .filter_map(Value::as_object)
             .flat_map(Map::keys);
-        distinct(names.map(String::as_str))
+        names.map(String::as_str).unique().collect()
     }
 
     pub fn lists(&self, name: &str) -> bool {
@@ -257,7 +258,7 @@ impl<'a> Case<'a> {
 
     pub fn required(&self) -> Vec<&'a str> {
         let names = self.all("required").filter_map(Value::as_array).flatten();
-        distinct(names.filter_map(Value::as_str))
+        names.filter_map(Value::as_str).unique().collect()
     }
 
     /// What holds of a member. `patternProperties` are left out, so where a part has them, more may.
@@ -322,11 +323,6 @@ pub fn identity(value: &Value) -> String {
             sorted.to_string()
         }
     }
-}
-
-fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = HashSet::new();
-    names.filter(|name| seen.insert(*name)).collect()
 }
 
 /// A value and all that is within it.

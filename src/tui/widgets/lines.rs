@@ -109,8 +109,7 @@ pub fn split(line: Line<'static>, bytes: usize) -> Vec<Line<'static>> {
     for span in &line.spans {
         let mut rest = &*span.content;
         while rest.len() > room {
-            let fitting = &rest[..rest.floor_char_boundary(room)];
-            let end = fitting.rfind(' ').map_or(fitting.len(), |space| space + 1);
+            let end = break_within(rest, room);
             part.push_span(Span::styled(rest[..end].to_owned(), span.style));
             parts.push(std::mem::replace(
                 &mut part,
@@ -123,6 +122,19 @@ pub fn split(line: Line<'static>, bytes: usize) -> Vec<Line<'static>> {
     }
     parts.push(part);
     parts
+}
+
+fn break_within(text: &str, bytes: usize) -> usize {
+    let fitting = text.floor_char_boundary(bytes);
+    if let Some(space) = text[..fitting].rfind(' ') {
+        return space + 1;
+    }
+    // The first character that does not fit may belong to the ones before it.
+    let with_next = &text[..text.ceil_char_boundary(fitting + 1)];
+    match with_next.grapheme_indices(true).next_back() {
+        Some((start, _)) if start > 0 => start,
+        _ => fitting,
+    }
 }
 
 /// The line with each match reversed.
@@ -155,6 +167,8 @@ mod tests {
         let line = Line::from(vec![Span::raw("one two "), Span::raw("日本語です")]);
         let parts = Vec::from_iter(split(line, 7).iter().map(ToString::to_string));
         assert_eq!(parts, ["one ", "two 日", "本語", "です"]);
+        let accented = split("abce\u{301}f".into(), 4);
+        assert_eq!(accented[1].to_string(), "e\u{301}f");
     }
 
     #[test]

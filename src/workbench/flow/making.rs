@@ -23,7 +23,10 @@ pub struct Made {
 
 impl Made {
     pub fn of(run: &Run) -> Option<Self> {
-        let ended = run.ended.as_ref().filter(|_| run.feed.is_none())?;
+        if run.feed.is_some() {
+            return None;
+        }
+        let ended = run.ended.as_ref()?;
         Some(Self {
             sending: run.sending.clone(),
             answers: [&run.sending.call.answers[..], &run.answers].concat(),

@@ -36,7 +36,7 @@ pub(super) fn outline(item: &Item, context: &Context) -> Vec<Source> {
         .server()
         .and_then(|server| server.ready())
         .is_some_and(|info| info.reads_directories());
-    if let Some(root) = skill.root().filter(|_| reads_directories) {
+    if reads_directories && let Some(root) = skill.root() {
         parts.push(link(
             &root,
             "./",
@@ -54,13 +54,10 @@ pub(super) fn outline(item: &Item, context: &Context) -> Vec<Source> {
 
 /// The result of a read of ours in a skill. None for any other.
 pub(super) fn of_read(run: &Run, result: &JsonBuf, context: &Context) -> Option<Source> {
-    let uri = run
-        .sending
-        .call
-        .params
-        .get("uri")
-        .as_str()
-        .filter(|_| run.is_ours())?;
+    let uri = run.sending.call.params.get("uri").as_str()?;
+    if !run.is_ours() {
+        return None;
+    }
     let listed = context.bench.server(run.sending.server)?.catalogue[ListKind::Skills].listed();
     let covers = |item: &&Item| {
         Skill(item.json.view())
