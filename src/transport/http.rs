@@ -1,26 +1,23 @@
-//! The HTTP client under every remote transport and OAuth: TLS, proxies, redirects, credentials and
-//! logging.
+//! The HTTP client under every remote transport and OAuth: redirects, credentials and logging.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use async_trait::async_trait;
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Method, StatusCode, Version, header};
+use http::{HeaderMap, Method, StatusCode, Version, header};
 use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
-use reqwest::{Client, Response};
+use reqwest::Response;
 use tokio::sync::Notify;
 use url::Url;
 
 use super::body::{assembled, decoded, read_body};
+use super::challenge::{Authorizer, Challenge, asks_for_nonce, challenge_header};
+use super::clients::Clients;
 use super::cookies::Cookies;
 use super::posts::Withdrawal;
-use super::{
-    Exchange, Fault, Remote, Request, Sink, Target, TransportKind, address, media_type, retry, tls,
-};
+use super::{Exchange, Fault, Remote, Request, Sink, address, media_type, retry};
 use crate::protocol::content::encode_base64;
 use crate::protocol::headers;
 use crate::text;
@@ -30,49 +27,6 @@ const MAX_REDIRECTS: usize = 5;
 const MAX_REFUSALS: usize = 3;
 /// The most that is read of a body which holds no MCP message.
 const MAX_SIDE_BODY: usize = 1 << 20;
-
-/// A 401, or a 403 for want of scope.
-#[derive(Default)]
-pub struct Challenge {
-    /// The `WWW-Authenticate` header.
-    pub header: Option<String>,
-    /// The token that was refused.
-    pub token: Option<String>,
-    /// The status, and what the body says.
-    pub refusal: String,
-    /// How often this very request was refused before.
-    pub earlier_refusals: usize,
-}
-
-impl Challenge {
-    /// Some Rust servers answer 401 to a session that they have forgotten, in just these words.
-    fn is_of_session(&self) -> bool {
-        self.header.is_none() && self.refusal.to_lowercase().contains("session not found")
-    }
-
-    pub fn lacks_scope(&self) -> bool {
-        self.header
-            .as_ref()
-            .is_some_and(|header| header.contains("insufficient_scope"))
-    }
-}
-
-#[async_trait]
-pub trait Authorizer: Send + Sync {
-    /// The token to send, if there is one.
-    async fn token(&self) -> Result<Option<String>, Fault>;
-
-    /// The request with a token, and with the proof that this needs. A proof serves only once.
-    fn present(&self, request: Request, token: &str) -> Result<Request, Fault>;
-
-    /// Takes in what the server wants in the next proof.
-    fn take_nonce(&self, response: &HeaderMap);
-
-    /// Gets a better token, so that the request can be sent again.
-    async fn authorize(&self, http: &Http, challenge: Challenge) -> Result<(), Fault>;
-
-    fn is_logging_in(&self) -> bool;
-}
 
 #[derive(Clone)]
 pub struct Http {
@@ -86,8 +40,7 @@ pub struct Http {
     pub(super) withdrawal: Withdrawal,
     authorizer: Option<Arc<dyn Authorizer>>,
     cookies: Arc<Mutex<Cookies>>,
-    /// By whether the host is this machine, and whether it needs TLS.
-    clients: Arc<Mutex<HashMap<(bool, bool), Client>>>,
+    clients: Arc<Clients>,
 }
 
 impl Http {
@@ -318,7 +271,8 @@ impl Http {
     /// One request, exactly as given and not logged.
     pub async fn execute(&self, request: &Request) -> Result<Response, Fault> {
         let mut builder = self
-            .client(&request.url)?
+            .clients
+            .for_url(&request.url, &self.remote)?
             .request(request.method.clone(), request.url.clone());
         if !request.body.is_empty() {
             builder = builder.body(request.body.clone());
@@ -367,46 +321,6 @@ impl Http {
         };
         Fault::of_status(url, proxy, status, headers, &self.sink.secrets.mask(body))
     }
-
-    fn client(&self, url: &Url) -> Result<Client, Fault> {
-        let key = (address::is_loopback(url), url.scheme() == "https");
-        let mut clients = self.clients.lock();
-        if let Some(client) = clients.get(&key) {
-            return Ok(client.clone());
-        }
-        let client = self.build_client(key.0, key.1)?;
-        Ok(clients.entry(key).or_insert(client).clone())
-    }
-
-    fn build_client(&self, loopback: bool, needs_tls: bool) -> Result<Client, Fault> {
-        // A server that compresses an event stream tends to hold its events back.
-        let plain = (
-            header::ACCEPT_ENCODING,
-            HeaderValue::from_static("identity"),
-        );
-        let mut builder = Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .default_headers(HeaderMap::from_iter([plain]))
-            .user_agent(concat!("mcp-tui/", env!("CARGO_PKG_VERSION")));
-        if loopback {
-            builder = builder
-                .no_proxy()
-                .resolve_to_addrs("localhost", &address::localhost(0));
-        }
-        let mut tls = tls::config(&self.remote.tls, needs_tls)?;
-        // HTTP/2 names the host by the URL, and servers refuse a header that differs from that.
-        let is_websocket = Target::from((*self.remote).clone()).transport() == TransportKind::Ws;
-        if is_websocket || self.remote.header("host").is_some() {
-            builder = builder.http1_only();
-        } else {
-            tls.alpn_protocols.push("h2".into());
-        }
-        tls.alpn_protocols.push("http/1.1".into());
-        builder
-            .tls_backend_preconfigured(tls)
-            .build()
-            .map_err(|error| Fault::Local(format!("cannot set up TLS: {error:?}")))
-    }
 }
 
 pub(super) fn pairs(headers: &[(String, String)]) -> impl Iterator<Item = (&str, &str)> {
@@ -431,33 +345,6 @@ fn unfollowed(url: &Url, status: StatusCode, next: &Url) -> Fault {
     };
     let status = status.as_u16();
     Fault::Refused(format!("{url} redirects ({status}) to {next}, which {why}"))
-}
-
-fn asks_for_nonce(response: &Response) -> bool {
-    let mut challenges = response.headers().get_all(header::WWW_AUTHENTICATE).iter();
-    challenges.any(|value| {
-        value
-            .to_str()
-            .is_ok_and(|text| text.contains("use_dpop_nonce"))
-    })
-}
-
-/// The `WWW-Authenticate` header. Of several, it is one of OAuth's, and of those one that names an
-/// error.
-pub(super) fn challenge_header(response: &Response) -> Option<String> {
-    let headers = response.headers();
-    headers
-        .get_all(header::WWW_AUTHENTICATE)
-        .iter()
-        // AWS API Gateway renames the header.
-        .chain(headers.get_all("x-amzn-remapped-www-authenticate"))
-        .filter_map(|value| value.to_str().ok())
-        .max_by_key(|value| {
-            let [bearer, dpop, error] =
-                ["bearer", "dpop", "error="].map(|word| value.to_ascii_lowercase().contains(word));
-            (bearer || dpop, error, bearer)
-        })
-        .map(str::to_owned)
 }
 
 pub(super) fn is_stream(headers: &HeaderMap) -> bool {

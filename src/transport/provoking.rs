@@ -3,7 +3,8 @@
 use http::{HeaderMap, Method};
 
 use super::body::read_body;
-use super::http::{challenge_header, is_stream};
+use super::challenge::challenge_header;
+use super::http::is_stream;
 use super::{EventDecoder, Fault, Http, Request};
 use crate::json::JsonBuf;
 use crate::protocol::{MAX_MESSAGE, RpcError, Shape};
