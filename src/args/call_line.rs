@@ -65,10 +65,14 @@ impl Line<'_> {
         self.add(value);
     }
 
-    fn add_path(&mut self, name: &str, path: Option<&PathBuf>) {
-        if let Some(path) = path {
-            self.add_option(name, &path.to_string_lossy());
+    fn add_given(&mut self, name: &str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.add_option(name, &value.to_string());
         }
+    }
+
+    fn add_path(&mut self, name: &str, path: Option<&PathBuf>) {
+        self.add_given(name, path.map(|path| path.to_string_lossy()));
     }
 
     /// A secret is known by its member's name, so JSON is masked before it is taken apart.
@@ -129,18 +133,11 @@ impl Line<'_> {
         }
         let defaults = Options::new(options.folders.clone());
         let profile = options.profile.as_ref().map(|profile| &profile.id);
-        let webhook_port = options.webhook_port.map(|port| port.to_string());
-        for (option, value) in [
-            ("--as", profile),
-            ("--webhook-url", options.webhook_url.as_ref()),
-            ("--webhook-port", webhook_port.as_ref()),
-            ("--client-name", options.client_name.as_ref()),
-            ("--client-version", options.client_version.as_ref()),
-        ] {
-            if let Some(value) = value {
-                self.add_option(option, value);
-            }
-        }
+        self.add_given("--as", profile);
+        self.add_given("--webhook-url", options.webhook_url.as_ref());
+        self.add_given("--webhook-port", options.webhook_port);
+        self.add_given("--client-name", options.client_name.as_ref());
+        self.add_given("--client-version", options.client_version.as_ref());
         if options.elicit != defaults.elicit {
             self.add_option("--elicit", &word_for(&options.elicit));
         }
@@ -198,9 +195,7 @@ impl Line<'_> {
         for (name, value) in &remote.headers {
             self.add_setting("-H", name, ": ", value);
         }
-        if let Some(kind) = remote.transport {
-            self.add_option("--transport", &kind.to_string());
-        }
+        self.add_given("--transport", remote.transport);
         self.add_path("--cacert", remote.tls.ca.as_ref());
         self.add_path("--cert", remote.tls.certificate.as_ref());
         self.add_path("--key", remote.tls.key.as_ref());
@@ -212,16 +207,10 @@ impl Line<'_> {
     /// A client's secret is left out: the stored login serves, or MCP_TUI_CLIENT_SECRET gives it.
     fn add_login(&mut self, login: &LoginOptions) {
         let callback_url = login.callback_url.as_ref().map(|url| &url.text);
-        for (option, value) in [
-            ("--client-id", login.client_id.as_ref()),
-            ("--client-metadata-url", login.client_metadata_url.as_ref()),
-            ("--callback-url", callback_url),
-            ("--resource", login.resource.as_ref()),
-        ] {
-            if let Some(value) = value {
-                self.add_option(option, value);
-            }
-        }
+        self.add_given("--client-id", login.client_id.as_ref());
+        self.add_given("--client-metadata-url", login.client_metadata_url.as_ref());
+        self.add_given("--callback-url", callback_url);
+        self.add_given("--resource", login.resource.as_ref());
         for (name, value) in &login.parameters {
             self.add_option("--login-param", &format!("{name}={value}"));
         }
