@@ -26,12 +26,14 @@ fn last_entry(home: &Home) -> Value {
 fn a_disk_that_fills_under_the_screen_is_named_and_fails_the_exit() {
     let home = Home::new();
     let script = json!({"tools/call": [{"result": {"content": [{"type": "text", "text": "x".repeat(60_000)}]}}]});
+    // In a file, as a recorded command line of this size would fill the disk before the call does.
+    home.write("script.json", script.to_string());
     // The size limit makes writes fail as a full disk does, once the signal for it is ignored.
     let mut line = words(
-        "sh -c 'trap \"\" XFSZ; ulimit -f 40; exec \"$@\" --no-history --record r.jsonl -- \"$S\" \"$T\"' sh",
+        "sh -c 'trap \"\" XFSZ; ulimit -f 40; exec \"$@\" --no-history --record r.jsonl -- \"$S\" @script.json' sh",
     );
     line.push(BINARY.into());
-    let variables = [("S", &*scripted_server()), ("T", &script.to_string())];
+    let variables = [("S", &*scripted_server())];
     let mut screen = Terminal::of_program(&home, &line, (120, 40), &variables);
     screen.see("4 echo").see("recording").press("\r\r");
     screen
