@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::RwLock;
 use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until};
 
 /// How long the end of a runtime waits for such work.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -34,4 +35,14 @@ pub fn run<T>(runtime: &Runtime, front_end: impl Future<Output = T>) -> T {
         let _ = tokio::time::timeout(PATIENCE, UNFINISHED.write()).await;
         ended
     })
+}
+
+/// Waits until `time`, or for ever. A timer rounds up to the next millisecond, which a time that
+/// has come is spared.
+pub async fn reach(time: Option<Instant>) {
+    match time {
+        Some(time) if time <= Instant::now() => {}
+        Some(time) => sleep_until(time).await,
+        None => std::future::pending().await,
+    }
 }

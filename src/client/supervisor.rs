@@ -15,6 +15,7 @@ use super::session::Session;
 use super::{CallError, CallId, Caller, Command, Event, Status, handshake};
 use crate::json::JsonBuf;
 use crate::protocol::{ListKind, method};
+use crate::runtime;
 use crate::text;
 use crate::traffic::Happening;
 use crate::transport::Fault;
@@ -272,7 +273,7 @@ impl Supervisor {
             tokio::select! {
                 fault = session.peer.lost() => return Turn::Down(fault),
                 () = session.peer.restarting() => return Turn::Restarting,
-                () = sleep_until(redial_at) => return Turn::Changed,
+                () = runtime::reach(redial_at) => return Turn::Changed,
                 () = session.renewed.notified() => {
                     self.set_up(session, work);
                     let has_restarted = self.context.forgetting.lock().suggests_restart();
@@ -393,13 +394,6 @@ impl Supervisor {
             )),
             _ => {}
         }
-    }
-}
-
-async fn sleep_until(moment: Option<Instant>) {
-    match moment {
-        Some(moment) => tokio::time::sleep_until(moment).await,
-        None => std::future::pending().await,
     }
 }
 

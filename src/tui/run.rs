@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossterm::event::Event as InputEvent;
 use ratatui::backend::Backend;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use super::App;
 use super::message::{Effect, Reply};
@@ -14,6 +14,7 @@ use super::paste::Burst;
 use super::widgets::viewer::Graphics;
 use crate::args::{Exit, Failure};
 use crate::client::Event;
+use crate::runtime;
 use crate::transport::INTERRUPT;
 use crate::workbench::Report;
 
@@ -101,7 +102,7 @@ impl<S: Screen, O: Services> Loop<S, O> {
         tokio::select! {
             biased;
             input = self.screen.next_input() => self.on_input(input?)?,
-            () = reach(draw_at) => self.draw()?,
+            () = runtime::reach(draw_at) => self.draw()?,
             reply = self.services.next_reply() => self.take_in(reply)?,
             () = tokio::task::yield_now(), if self.app.is_busy() => {
                 self.app.work();
@@ -232,15 +233,5 @@ fn is_worth_a_frame(reply: &Reply) -> bool {
         ),
         Reply::Report(Report::Findings(_)) => false,
         _ => true,
-    }
-}
-
-/// Waits until `time`, or for ever. A timer rounds up to the next millisecond, which a time that
-/// has come is spared.
-async fn reach(time: Option<Instant>) {
-    match time {
-        Some(time) if time <= Instant::now() => {}
-        Some(time) => sleep_until(time).await,
-        None => std::future::pending().await,
     }
 }
