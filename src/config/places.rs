@@ -1,9 +1,9 @@
 //! Where each client keeps its config.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use itertools::Itertools;
 
 use super::{Client, opencode, own_servers};
 use crate::store::Folders;
@@ -18,9 +18,10 @@ pub(super) fn usual(folders: &Folders) -> Vec<(Client, PathBuf)> {
         places.push((Client::ClaudeDesktop, path));
     }
     // In the home folder, a project's file is the user's.
-    let mut seen = HashSet::new();
-    places.retain(|(_, path)| seen.insert(path.clone()));
     places
+        .into_iter()
+        .unique_by(|(_, path)| path.clone())
+        .collect()
 }
 
 fn of_project() -> Vec<(Client, PathBuf)> {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use strum::VariantArray;
 
 use super::Catalogue;
@@ -120,10 +121,9 @@ impl Survey {
 
     /// The findings, with a fault that was met again left out.
     pub fn distinct_findings(&self) -> Vec<&Finding> {
-        let mut seen = HashSet::new();
         self.findings
             .iter()
-            .filter(|finding| seen.insert(finding.fault()))
+            .unique_by(|finding| finding.fault())
             .collect()
     }
 

@@ -1,6 +1,6 @@
 //! What `check` has found, as text. What is broken comes last, where a terminal leaves it in view.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::Checked;
 use crate::check::advice::Advice;
@@ -76,11 +76,7 @@ impl Checked<'_> {
 
     fn advice_lines(&self) -> Vec<String> {
         let all = self.advice();
-        let mut seen = HashSet::new();
-        let mut advice: Vec<&Advice> = all
-            .iter()
-            .filter(|advice| seen.insert(advice.gist()))
-            .collect();
+        let mut advice: Vec<&Advice> = all.iter().unique_by(|advice| advice.gist()).collect();
         advice.sort_by_key(|advice| advice.id);
         let mut lines = Vec::new();
         for kind in advice.chunk_by(|one, next| one.id == next.id) {

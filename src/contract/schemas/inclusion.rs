@@ -5,6 +5,7 @@ mod members;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::Direction;
@@ -167,10 +168,10 @@ impl<'a> Prover<'a> {
     /// Each gap once, by its shortest way, and no more than can be read.
     fn trimmed(&self, mut gaps: Vec<Gap<'a>>) -> Vec<Gap<'a>> {
         gaps.sort_by_key(|gap| gap.trail.len());
-        let mut seen = HashSet::new();
-        gaps.retain(|gap| seen.insert(Rc::as_ptr(&gap.cause)));
-        let (mut harmful, harmless): (Vec<_>, Vec<_>) =
-            gaps.into_iter().partition(|gap| self.does_harm(gap));
+        let (mut harmful, harmless): (Vec<_>, Vec<_>) = gaps
+            .into_iter()
+            .unique_by(|gap| Rc::as_ptr(&gap.cause))
+            .partition(|gap| self.does_harm(gap));
         harmful.sort_by_key(|gap| !gap.is_certain());
         harmful.truncate(MAX_GAPS);
         harmful.extend(harmless.into_iter().take(MAX_GAPS));

@@ -14,6 +14,8 @@ mod witness;
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use self::cases::Document;
 use self::gap::{Cause, Gap, Tense};
 use self::witness::Witnesses;
@@ -102,7 +104,8 @@ fn weigh<'a>(
 /// A changed bound is a gap in both directions, and a shared definition one in several branches.
 fn without_repeats(mut judged: Vec<Judged>) -> Vec<Judged> {
     judged.sort_by_key(|judged| judged.verdict);
-    let mut told = HashSet::new();
-    judged.retain(|judged| told.insert(judged.what.trim_end_matches(UNSHOWN).to_owned()));
     judged
+        .into_iter()
+        .unique_by(|judged| judged.what.trim_end_matches(UNSHOWN).to_owned())
+        .collect()
 }

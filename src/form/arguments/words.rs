@@ -1,9 +1,10 @@
 //! Arguments given as words, as on a command line, and typed by the schema.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 
 use super::MAX_STEPS;
 use super::readings::readings;
@@ -102,10 +103,7 @@ impl<'a> Typist<'a> {
     /// Takes each other reading that leaves fewer problems. Only the validator knows which of
     /// `then` and `else` holds, or that a number is out of one branch's bounds.
     fn settle(&mut self, likeliest: Attempt<'a>) -> JsonBuf {
-        let Attempt {
-            mut value,
-            mut others,
-        } = likeliest;
+        let Attempt { mut value, others } = likeliest;
         if others.is_empty() {
             return value;
         }
@@ -113,9 +111,7 @@ impl<'a> Typist<'a> {
             return value;
         };
         let mut problems = validator.problems(value.view()).len();
-        let mut seen = HashSet::new();
-        others.retain(|&other| seen.insert(other));
-        for (name, pick) in others.into_iter().take(MAX_TRIALS) {
+        for (name, pick) in others.into_iter().unique().take(MAX_TRIALS) {
             if problems == 0 {
                 break;
             }
@@ -212,9 +208,8 @@ impl Word<'_> {
         let mut all: Vec<JsonBuf> = specs
             .iter()
             .flat_map(|spec| readings(spec, text, old))
+            .unique()
             .collect();
-        let mut seen = HashSet::new();
-        all.retain(|reading| seen.insert(reading.clone()));
         // A name that is given again fills a list, where any other reading would lose a word.
         let is_list = |reading: &JsonBuf| reading.view().kind() == Kind::Array;
         if self.is_repeated && all.iter().any(is_list) {

@@ -1,6 +1,6 @@
 //! Values at the edges of a schema, on both sides. Only a validator can say on which.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::{Property, Spec, Widget, count, literal, plain, scalars, with_member};
 use crate::json::{Encode, JsonBuf};
@@ -17,10 +17,11 @@ const MAX_ITEMS: usize = 1000;
 
 /// The plainest value, and then values that differ from it in one or two places, each once.
 pub fn edges(spec: &Spec) -> Vec<JsonBuf> {
-    let mut seen = HashSet::new();
-    let mut values = of(spec, "value", PLACES, 0);
-    values.retain(|value| value.view().exists() && seen.insert(value.clone()));
-    values
+    of(spec, "value", PLACES, 0)
+        .into_iter()
+        .filter(|value| value.view().exists())
+        .unique()
+        .collect()
 }
 
 fn of(spec: &Spec, name: &str, places: usize, depth: usize) -> Vec<JsonBuf> {

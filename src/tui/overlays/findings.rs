@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use ratatui::text::Line;
 
 use super::body::Page;
@@ -170,9 +171,8 @@ impl Findings {
             .chain(&server.remarks)
             .chain(probed)
             .chain(&self.advice);
-        let mut seen = HashSet::new();
-        let distinct = all.filter(|advice| seen.insert(advice.gist()));
-        let lines: Vec<_> = distinct
+        let lines: Vec<_> = all
+            .unique_by(|advice| advice.gist())
             .map(|advice| advice_line(advice, context))
             .collect();
         if lines.is_empty() {

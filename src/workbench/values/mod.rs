@@ -6,7 +6,8 @@ mod leaves;
 mod tests;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+
+use itertools::Itertools;
 
 pub use self::fit::{Takes, Wanted};
 use self::leaves::{Leaf, Leaves};
@@ -42,14 +43,16 @@ impl Runs {
             }
         }
         ranked.sort_by_key(|(fit, ..)| Reverse(*fit));
-        let mut seen = HashSet::new();
-        ranked.retain(|(.., leaf)| seen.insert(leaf.text.clone()));
         let suggestion = |(_, run, leaf): (_, &Run, Leaf)| Suggestion {
             origin: format!("{} {}", run.sending.item.name, leaf.place),
             text: leaf.text,
             caption: leaf.caption,
         };
-        ranked.into_iter().map(suggestion).collect()
+        ranked
+            .into_iter()
+            .unique_by(|(.., leaf)| leaf.text.clone())
+            .map(suggestion)
+            .collect()
     }
 }
 
