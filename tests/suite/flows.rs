@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::mock::*;
+#[cfg(unix)]
 use crate::support::terminal::*;
 use crate::support::*;
 
@@ -55,6 +56,7 @@ fn write_flow(home: &Home, title: &str, expect: Value) {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn calls_made_by_hand_become_a_flow_that_passes_with_other_ids() {
     let (home, first) = (Home::new(), tracker("ISSUE-17", "closed"));
@@ -86,6 +88,7 @@ fn calls_made_by_hand_become_a_flow_that_passes_with_other_ids() {
     test(&home, "", &tracker("ISSUE-904", "closed")).prints("3 passed, 0 failed");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_list_runs_reorders_edits_and_deletes_calls() {
     let (home, server) = (Home::new(), tracker("ISSUE-1", "open"));
@@ -126,6 +129,7 @@ fn the_list_runs_reorders_edits_and_deletes_calls() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_condition_on_the_data_is_tried_and_saved_with_the_way_to_it() {
     let (home, server) = (Home::new(), tracker("ISSUE-1", "open"));
@@ -257,6 +261,7 @@ fn version_1_has_no_variables_and_no_captures() {
         .fails(1, r#"need "version": 2"#);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_snapshot_follows_its_call_to_a_new_name() {
     let (home, server) = (Home::new(), tracker("ISSUE-1", "closed"));

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::mock::{Answer, Mock};
+#[cfg(unix)]
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
@@ -174,6 +175,7 @@ fn only_read_only_tools_are_called_and_none_of_the_demos_fails() {
         .prints("? fail: no result in");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_screen_fuzzes_the_selected_tool_and_puts_a_failure_into_its_form() {
     let (home, server) = (Home::new(), buggy());

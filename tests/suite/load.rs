@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::mock::{Answer, Mock, count};
+#[cfg(unix)]
 use crate::support::terminal::{Terminal, ctrl};
 use crate::support::*;
 
@@ -216,6 +217,7 @@ fn a_silent_call_times_out_and_a_crash_ends_the_run_with_its_report() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_gets_live_charts_and_ctrl_c_the_report_so_far() {
     let home = Home::new();
@@ -229,6 +231,7 @@ fn a_terminal_gets_live_charts_and_ctrl_c_the_report_so_far() {
     assert_eq!(terminal.ends(), 130);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_screen_puts_a_forms_call_under_load() {
     let home = Home::new();

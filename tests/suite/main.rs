@@ -12,6 +12,7 @@ mod commands;
 mod configs;
 mod contract;
 mod eras;
+mod flows;
 mod formats;
 mod fuzz;
 mod gateways;
@@ -22,15 +23,12 @@ mod load;
 mod logins;
 mod oauth;
 mod recordings;
-#[cfg(unix)]
-mod reloading;
-#[cfg(unix)]
-mod sessions;
 mod starting;
 mod stdio;
 mod streams;
 mod support;
 
+// These need a pseudo-terminal, signals or a shell.
 #[cfg(unix)]
 mod calls;
 #[cfg(unix)]
@@ -43,15 +41,18 @@ mod docs;
 mod edit_loop;
 #[cfg(unix)]
 mod extensions;
-mod flows;
 #[cfg(unix)]
 mod losses;
+#[cfg(unix)]
+mod reloading;
 #[cfg(unix)]
 mod screen;
 #[cfg(unix)]
 mod screen_protocol;
 #[cfg(unix)]
 mod secrets;
+#[cfg(unix)]
+mod sessions;
 #[cfg(unix)]
 mod tap;
 #[cfg(unix)]

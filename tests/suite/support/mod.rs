@@ -44,6 +44,7 @@ pub fn scripted_server() -> String {
 }
 
 /// The options for a watched server that does as `Home::save` has last said.
+#[cfg(unix)]
 pub fn edited_server() -> String {
     format!(
         "--watch src -- {} @src/script.js",
@@ -149,6 +150,7 @@ impl Home {
     }
 
     /// Saves the script of `edited_server`, as a person saves code.
+    #[cfg(unix)]
     pub fn save(&self, script: Value) {
         self.write("src/script.js", script.to_string());
     }
