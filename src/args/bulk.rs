@@ -7,9 +7,9 @@ use super::commands::seconds;
 use super::{Arguments, Exit, Failure};
 use crate::bulk::fuzz;
 use crate::bulk::load::{self, Baseline, Limits};
+use crate::config::Timeouts;
 use crate::json::JsonBuf;
-use crate::store::FileError;
-use crate::text;
+use crate::store::{self, FileError};
 
 #[derive(Debug, clap::Args)]
 pub struct Loading {
@@ -69,7 +69,7 @@ impl Loading {
 
     pub fn limits(&self, plan: &load::Plan) -> Result<Limits, FileError> {
         let read = |path: &PathBuf| {
-            let text = text::read(path).map_err(|error| FileError::reading(path, error))?;
+            let text = store::read(path)?;
             let report = JsonBuf::parse(text).map_err(|error| FileError::reading(path, error))?;
             Baseline::read(report.view(), plan).map_err(|problem| FileError::reading(path, problem))
         };
@@ -115,13 +115,11 @@ pub struct Fuzzing {
 }
 
 impl Fuzzing {
-    /// `timeout` is the time after which a call hangs, if the user has given one.
-    pub fn plan(&self, timeout: Option<Duration>) -> fuzz::Plan {
-        let usual = fuzz::Plan::with_seed(self.seed);
+    pub fn plan(&self, timeouts: Timeouts) -> fuzz::Plan {
+        let usual = fuzz::Plan::new(self.seed, timeouts);
         fuzz::Plan {
             requests: self.requests.map(|requests| requests as usize),
             duration: self.duration.unwrap_or(usual.duration),
-            timeout: timeout.unwrap_or(usual.timeout),
             ..usual
         }
     }

@@ -33,6 +33,8 @@ const USAGE: &str = "\
 mcp-tui [OPTIONS] [URL | [--] COMMAND...]
        mcp-tui <SUBCOMMAND> [OPTIONS] [-- COMMAND...]";
 
+const OTHER_SERVERS: [&str; 5] = ["url", "server", "config", "demo", "session"];
+
 #[derive(Debug, Parser)]
 #[command(version, about, after_help = EXAMPLES, override_usage = USAGE, max_term_width = 110)]
 #[command(
@@ -93,7 +95,7 @@ pub enum Command {
         #[command(flatten)]
         arguments: Arguments,
         /// Run it as a task, if a 2025-11-25 server allows that
-        #[arg(long)]
+        #[arg(long, conflicts_with = "client")]
         task: bool,
         #[command(flatten)]
         output: Output,
@@ -221,7 +223,7 @@ pub enum Command {
     /// Log in to a remote server and keep the credentials
     Login {
         /// The server's URL, as with --url
-        #[arg(value_name = "URL")]
+        #[arg(value_name = "URL", conflicts_with_all = OTHER_SERVERS)]
         address: Option<String>,
         #[command(flatten)]
         connecting: Connecting,
@@ -229,7 +231,7 @@ pub enum Command {
     /// Forget the credentials for a remote server, and revoke its tokens
     Logout {
         /// The server's URL, as with --url
-        #[arg(value_name = "URL")]
+        #[arg(value_name = "URL", conflicts_with_all = OTHER_SERVERS)]
         address: Option<String>,
         /// Leave the tokens valid, and ask nothing of the issuer
         #[arg(long)]

@@ -169,7 +169,7 @@ impl TargetArgs {
             .server(&answers)
             .map_err(|problem| Exit::Local.with(problem))?;
         for warning in definition.warnings() {
-            text::say(&format!("warning: {warning}"));
+            text::warn(&warning);
         }
         self.adjust(server)
     }
@@ -210,15 +210,29 @@ impl TargetArgs {
         Ok(server)
     }
 
+    /// A warning if some options mean nothing for this kind of server.
+    pub fn unused_for(&self, target: &Target) -> Option<&'static str> {
+        match target {
+            Target::Command(_) if self.has_dialling() => Some(
+                "the options for dialling and OAuth do nothing for a server that is started by a command",
+            ),
+            Target::Remote(_) if self.has_launching() => {
+                Some("--cwd and --clean-env do nothing for a server that is reached by --url")
+            }
+            _ => None,
+        }
+    }
+
     fn changes_target(&self) -> bool {
-        let has_values = [&self.env, &self.header]
-            .iter()
-            .any(|given| !given.is_empty());
-        has_values
-            || !self.env_file.is_empty()
-            || self.clean_env
-            || self.cwd.is_some()
-            || self.transport.is_some()
+        self.has_launching() || self.has_dialling() || self.transport.is_some()
+    }
+
+    fn has_launching(&self) -> bool {
+        !self.env.is_empty() || !self.env_file.is_empty() || self.clean_env || self.cwd.is_some()
+    }
+
+    fn has_dialling(&self) -> bool {
+        !self.header.is_empty()
             || self.no_event_stream
             || self.tls() != Tls::default()
             || self.login.is_given()
@@ -284,17 +298,12 @@ fn confirm(caution: &str, ask: impl FnOnce(&Input) -> Option<String>) -> Result<
         default: String::new(),
         is_password: false,
     };
-    match ask(&question)
-        .unwrap_or_default()
-        .trim()
-        .to_lowercase()
-        .as_str()
-    {
-        "y" | "yes" => Ok(()),
-        _ => Err(Exit::Usage.with(format!(
-            "not started: {caution}\npass --yes to start it anyway"
-        ))),
+    if ask(&question).is_some_and(|answer| text::is_yes(&answer)) {
+        return Ok(());
     }
+    Err(Exit::Usage.with(format!(
+        "not started: {caution}\npass --yes to start it anyway"
+    )))
 }
 
 /// Reads `Name: value`. The error does not quote it, since it may hold a secret.

@@ -7,7 +7,7 @@ use super::{Arguments, Exit, Failure};
 use crate::form::Spec;
 use crate::form::arguments::{Given, assign_all};
 use crate::json::{self, Encode, Json, JsonBuf, Object, object};
-use crate::store::FileError;
+use crate::store::{self, FileError};
 use crate::text;
 
 /// The arguments, read from their files but not yet typed by a schema.
@@ -33,11 +33,7 @@ impl Arguments {
     /// JSON that is given in place, as `@FILE`, or as `-` for stdin.
     pub fn read_json(word: &str) -> Result<JsonBuf, Failure> {
         let (source, name) = match word.strip_prefix('@') {
-            Some(path) => (
-                text::read(Path::new(path))
-                    .map_err(|error| FileError::reading(Path::new(path), error))?,
-                path,
-            ),
+            Some(path) => (store::read(Path::new(path))?, path),
             None if word == "-" => {
                 let mut bytes = Vec::new();
                 std::io::stdin().read_to_end(&mut bytes)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Untyped;
 use crate::form::arguments::Given;
 use crate::json::{self, Json, Kind};
-use crate::store::FileError;
+use crate::store::{self, FileError};
 use crate::text;
 
 type Row = Vec<(String, Given)>;
@@ -13,7 +13,7 @@ type Row = Vec<(String, Given)>;
 impl Untyped {
     /// These arguments once for each row, with the row's own over them.
     pub fn with_rows(&self, path: &Path) -> Result<Vec<Self>, FileError> {
-        let text = text::read(path).map_err(|error| FileError::reading(path, error))?;
+        let text = store::read(path)?;
         let rows = match text.trim_start().chars().next() {
             Some('[') => of_list(&text),
             Some('{') => of_lines(&text),

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::flow::Flow;
 use super::{LoginEvent, Step, client, discovery, reply, token};
 use crate::store::credentials::Login;
-use crate::text;
 use crate::transport::{Assertion, Fault, IdentityProvider, LoginOptions};
+use crate::{store, text};
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:grant-type:jwt-bearer";
 const TOKEN_EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
@@ -34,7 +34,7 @@ fn read_jwt(path: &Path) -> Result<(String, String), String> {
             "{file} must be a plain file, since it is read for each login"
         ));
     }
-    let content = text::read(path).map_err(|error| format!("cannot read {file}: {error}"))?;
+    let content = store::read(path).map_err(|error| error.to_string())?;
     let jwt = content.trim();
     let claims = token::claims(jwt).ok_or_else(|| format!("{file} does not hold a JWT alone"))?;
     let [subject, issuer] = claims.view().pick(["sub", "iss"]);

@@ -68,9 +68,9 @@ impl Checklist {
         list
     }
 
-    /// A heading, a line for each step, and one for how far each host would get.
+    /// A line for each step, and one for how far each host would get.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines = vec!["the way to a login, as a host takes it".to_owned()];
+        let mut lines = Vec::new();
         for point in &self.0 {
             let mark = match point.passed {
                 Some(true) => '✓',
@@ -78,7 +78,7 @@ impl Checklist {
                 None => '·',
             };
             lines.push(format!(
-                "  {mark} {:17}  {}",
+                "{mark} {:17}  {}",
                 point.step,
                 text::visible(&point.detail)
             ));
@@ -86,8 +86,8 @@ impl Checklist {
         for host in BOTH {
             lines.push(
                 match self.0.iter().find(|point| point.stops.contains(host)) {
-                    Some(point) => format!("  {host} would fail at: {}", point.step),
-                    None => format!("  {host} would reach the login page"),
+                    Some(point) => format!("{host} would fail at: {}", point.step),
+                    None => format!("{host} would reach the login page"),
                 },
             );
         }

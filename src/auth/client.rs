@@ -15,8 +15,8 @@ use super::token::unix_time;
 use crate::json::{JsonBuf, object};
 use crate::protocol::content::encode_base64;
 use crate::store::credentials::Login;
-use crate::text;
 use crate::transport::{Http, Request};
+use crate::{store, text};
 
 const METHODS: &str = "token_endpoint_auth_methods_supported";
 const PUBLIC: &str = "none";
@@ -214,7 +214,7 @@ impl<'a> Client<'a> {
             algorithm,
         )?;
         let file = text::path(path);
-        let pem = text::read(path).map_err(|error| format!("cannot read {file}: {error}"))?;
+        let pem = store::read(path).map_err(|error| error.to_string())?;
         let claims = serde_json::json!({
             "iss": self.login.client_id,
             "sub": self.login.client_id,

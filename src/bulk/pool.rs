@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::client::{CallError, Caller, Command, ElicitPolicy, Event, Status};
+use crate::config::Timeouts;
 use crate::protocol::{Item, ListKind};
 use crate::text;
 use crate::traffic::Secrets;
@@ -27,14 +28,19 @@ impl<'a> Pool<'a> {
         connections: &'a mut Connections,
         target: Target,
         secrets: Secrets,
-        patience: Duration,
+        timeouts: Timeouts,
         front_end: impl FnMut(&Report) + 'a,
     ) -> Self {
-        connections.judges = false;
+        connections.checks = false;
         let options = &mut connections.options;
         if options.elicit == ElicitPolicy::Ask {
             options.elicit = ElicitPolicy::Decline;
         }
+        // A limit that suits one of many calls may be far too short for a start.
+        let patience = match timeouts.for_start() {
+            Duration::ZERO => Duration::ZERO,
+            given => given.max(Timeouts::USUAL),
+        };
         Self {
             connections,
             target: target.unshared(),
@@ -128,9 +134,8 @@ impl<'a> Pool<'a> {
                     return Err(Fault::Unreachable(format!("timed out after {waited} waiting for {awaited}")));
                 }
             };
-            // A person may be logging in.
-            if matches!(event, Event::Login(_)) {
-                deadline.hold();
+            if let Event::Login(step) = &event {
+                deadline.take_login(step, self.connections.options.attended);
             }
             see(&event);
             if let Some(picked) = pick(event) {

@@ -4,12 +4,10 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::{Report, Rule};
-use crate::form::{Problem, Validator};
+use crate::form::{DRAFT_7, Problem, Validator};
 use crate::json::{Encode, Json, JsonBuf, Kind, Object, object};
 use crate::protocol::content::is_error;
 use crate::protocol::{Revision, headers};
-
-const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
 #[derive(Default)]
 pub(super) struct Tools {

@@ -1,5 +1,7 @@
 //! `describe`: a server's reference, or its contract.
 
+use itertools::Itertools;
+
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer};
@@ -24,8 +26,8 @@ pub(super) async fn run(name: Option<&str>, printer: &Printer, connecting: &Conn
         let masked = |item: &Item| Item::new(item.kind, driver.secrets.mask_json(item.json.view()));
         let items: Vec<Item> = items.iter().map(masked).collect();
         let markdown = if name.is_some() {
-            let sections = items.iter().map(|item| reference::of_item(item, "#"));
-            sections.collect::<Vec<_>>().join("\n\n")
+            let mut sections = items.iter().map(|item| reference::of_item(item, "#"));
+            sections.join("\n\n")
         } else {
             reference::of_server(&info, &items)
         };
@@ -57,7 +59,7 @@ pub(super) async fn all_items(
 fn is_unknown_method(error: &crate::client::CallError) -> bool {
     error
         .rpc()
-        .is_some_and(|rpc| rpc.0.get("code").as_i64() == Some(code::METHOD_NOT_FOUND))
+        .is_some_and(|rpc| rpc.code() == code::METHOD_NOT_FOUND)
 }
 
 fn named(name: &str, items: Vec<Item>) -> Result<Vec<Item>, Failure> {

@@ -11,7 +11,7 @@ use crate::contract::reference::{code, inline, table_row};
 use crate::contract::{Change, Contract, Difference, Verdict};
 use crate::json::{JsonBuf, object};
 use crate::protocol::ServerInfo;
-use crate::store::{FileError, Folders};
+use crate::store::{self, FileError, Folders};
 use crate::text;
 use crate::traffic::Secrets;
 
@@ -58,7 +58,7 @@ pub(super) async fn run(comparing: &Comparing, printer: &Printer, connecting: &C
 }
 
 fn read(path: &Path) -> Result<JsonBuf, FileError> {
-    let text = text::read(path).map_err(|error| FileError::reading(path, error))?;
+    let text = store::read(path)?;
     JsonBuf::parse(text).map_err(|error| {
         FileError::reading(path, format!("{error}; describe --json writes a contract"))
     })
@@ -154,7 +154,6 @@ fn as_json(difference: &Difference) -> JsonBuf {
         object! {
             "kind" => change.kind,
             "name" => change.name,
-            "breaking" => change.verdict == Verdict::Breaking,
             "verdict" => change.verdict.to_string(),
             "what" => change.what,
             "example" => change.example,

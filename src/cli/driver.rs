@@ -6,14 +6,13 @@ use std::time::Duration;
 use super::monitor::Monitor;
 use super::{Done, Printer, login, questions};
 use crate::args::{Connecting, Exit, Failure};
-use crate::auth::LoginEvent;
 use crate::bulk::Pool;
 use crate::check::Judgments;
 use crate::client::{
     Call, CallError, CallId, Command, Event, Listing, Note, Options, Outcome, Patience, Question,
     SILENCE_ADVICE, Status,
 };
-use crate::config::Server;
+use crate::config::{Server, Timeouts};
 use crate::protocol::{ListKind, ServerInfo};
 use crate::store::Folders;
 use crate::text;
@@ -23,7 +22,6 @@ use crate::workbench::{Connections, Deadline, Instruction, Report, ServerId};
 
 /// A command has one server.
 const SERVER: ServerId = 0;
-const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A warning that each of many calls draws is told once, and only so many different ones.
 const MAX_BULK_NOTICES: usize = 10;
@@ -31,10 +29,8 @@ const MAX_BULK_NOTICES: usize = 10;
 pub(super) struct Driver {
     pub server: Server,
     pub secrets: Secrets,
-    /// Zero for none.
-    pub timeout: Duration,
-    /// The same for the handshake.
-    start_timeout: Duration,
+    /// The user's, or else the entry's. Zero is none.
+    pub timeouts: Timeouts,
     pub monitor: Monitor,
     /// Where the server's notifications go, if they are wanted.
     pub listener: Option<Printer>,
@@ -56,9 +52,7 @@ impl Driver {
                     questions::config_input(input, &secrets)
                 })?;
         if server.target.session().is_some() && connecting.protocol.shapes_handshake() {
-            text::say(
-                "warning: a session has shaken hands already, so --root and --without are for start",
-            );
+            text::warn("a session has shaken hands already, so --root and --without are for start");
         }
         Self::for_server(server, connecting, secrets)
     }
@@ -80,14 +74,14 @@ impl Driver {
                 .options(&connecting.target, Folders::of_user()?)?
         };
         options.roots = options.roots_or(&server.extras.roots);
-        let timeout_or =
-            |of_entry: Option<Duration>| connecting.timeout.or(of_entry).unwrap_or(USUAL_TIMEOUT);
+        if let Some(warning) = connecting.target.unused_for(&server.target) {
+            text::warn(warning);
+        }
         Ok(Self {
             connections: Connections::new(options, secrets.clone(), connecting.record.as_deref())?,
             monitor: Monitor::new(secrets.clone(), connecting.verbose),
             signals: Signals::catch_with_deadline()?,
-            timeout: timeout_or(server.extras.timeouts.request),
-            start_timeout: timeout_or(server.extras.timeouts.start),
+            timeouts: server.extras.timeouts.unless(connecting.timeout),
             listener: None,
             last_id: 0,
             sampling_commands: 0,
@@ -116,7 +110,7 @@ impl Driver {
     /// Stops the server, and gives the judgments that the monitor has kept.
     pub async fn finish(mut self, ended: Done) -> Result<Vec<Judgments>, Failure> {
         self.disconnect().await;
-        for judgments in self.connections.finish_judging() {
+        for judgments in self.connections.finish_checking() {
             self.monitor.take_judgments(judgments);
         }
         let recorded = self.connections.finish_recording();
@@ -158,17 +152,12 @@ impl Driver {
                 _ => {}
             }
         };
-        // A limit that suits one of many calls may be far too short for a start.
-        let start_timeout = match self.start_timeout {
-            Duration::ZERO => Duration::ZERO,
-            given => given.max(USUAL_TIMEOUT),
-        };
         let target = self.server.target.clone();
         let mut pool = Pool::new(
             &mut self.connections,
             target,
             self.secrets.clone(),
-            start_timeout,
+            self.timeouts,
             front_end,
         );
         tokio::select! {
@@ -214,7 +203,7 @@ impl Driver {
         &mut self,
         pick: impl FnMut(Event) -> Option<T>,
     ) -> Result<T, Failure> {
-        let ready = self.wait_within(self.start_timeout, "the handshake", pick);
+        let ready = self.wait_within(self.timeouts.for_start(), "the handshake", pick);
         ready.await.map_err(|mut failure| {
             if failure.exit == Exit::TimedOut {
                 failure.message += &self.monitor.output();
@@ -271,7 +260,8 @@ impl Driver {
         awaited: &str,
         pick: impl FnMut(Event) -> Option<T>,
     ) -> Result<T, Failure> {
-        self.wait_within(self.timeout, awaited, pick).await
+        self.wait_within(self.timeouts.for_request(), awaited, pick)
+            .await
     }
 
     async fn wait_within<T>(
@@ -354,11 +344,8 @@ impl Driver {
             }
             Event::Notice(notice) => self.warn(&notice),
             Event::Login(step) => {
-                *deadline = Deadline::new(self.timeout);
                 let options = &self.connections.options;
-                if matches!(step, LoginEvent::Visit { .. }) && options.attended {
-                    deadline.hold();
-                }
+                deadline.take_login(&step, options.attended);
                 login::show(step, options.browser.as_deref(), &self.secrets);
             }
             Event::Question(question) => {
@@ -382,7 +369,7 @@ impl Driver {
         // An agent's shell can have a terminal with nobody at it.
         let is_shared = self.server.target.session().is_some();
         let patience = Deadline::new(if is_shared {
-            self.timeout
+            self.timeouts.for_request()
         } else {
             Duration::ZERO
         });

@@ -34,9 +34,10 @@ pub(super) async fn run(fuzzing: &Fuzzing, printer: &Printer, connecting: &Conne
             .is_empty();
         call_line(&server, &options, &failure.call(), needs_force, &secrets)
     };
+    let plan = fuzzing.plan(driver.timeouts);
     let mut fuzz = None;
     let work = async |pool: &mut Pool<'_>| {
-        let mut begun = Fuzz::new(fuzzing.plan(connecting.timeout), pool);
+        let mut begun = Fuzz::new(plan, pool);
         let (tools, left_out) = choose(begun.connect(pool).await?, &fuzzing.tools)?;
         begun.report.left_out = left_out;
         let mut live = Live::new(connecting.verbose);
@@ -96,9 +97,7 @@ fn choose(listed: Vec<Item>, names: &[String]) -> Result<(Vec<Item>, Vec<String>
     }
     let (chosen, others): (Vec<Item>, Vec<Item>) = usable().cloned().partition(Item::is_read_only);
     if chosen.is_empty() {
-        text::say(
-            "warning: no tool declares readOnlyHint, so none is called; name those that may be",
-        );
+        text::warn("no tool declares readOnlyHint, so none is called; name those that may be");
     }
     Ok((chosen, others.into_iter().map(|tool| tool.id).collect()))
 }

@@ -1,5 +1,7 @@
 //! `list` and `info`.
 
+use itertools::Itertools;
+
 use super::driver::Driver;
 use super::printer::ignoring_closed_pipe;
 use super::{Done, Printer, as_client};
@@ -116,7 +118,7 @@ fn row(item: &Item) -> Vec<String> {
     vec![
         item.id.clone(),
         text::clip(&arguments, MAX_ARGUMENTS),
-        Vec::from_iter(item.deliveries().iter().map(ToString::to_string)).join(" "),
+        item.deliveries().iter().map(ToString::to_string).join(" "),
         description,
     ]
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::driver::Driver;
 use super::requests::refuse_misfits;
 use super::{Done, Printer};
@@ -32,7 +34,7 @@ async fn to_notifications(uris: &[String], printer: &Printer, connecting: &Conne
                 .await??;
         }
         text::say("listening; Ctrl+C ends it");
-        driver.timeout = Duration::ZERO;
+        driver.timeouts.request = Some(Duration::ZERO);
         Err(driver
             .wait("", |event| subscription_outcome(event)?.err())
             .await?)
@@ -106,7 +108,7 @@ async fn to_event(
 fn check_offered(wanted: Option<Delivery>, offered: &[Delivery]) -> Done {
     match wanted {
         Some(wanted) if !offered.contains(&wanted) => {
-            let offered = Vec::from_iter(offered.iter().map(Delivery::to_string)).join(", ");
+            let offered = offered.iter().map(Delivery::to_string).join(", ");
             Err(Exit::Usage.with(format!(
                 "the event is not delivered by {wanted}, only by: {offered}\n--force asks anyway"
             )))
@@ -134,7 +136,7 @@ async fn print_occurrences(
         });
         match next.await?.map_err(|error| refusal(error, delivery))? {
             Arrival::Active => {
-                driver.timeout = Duration::ZERO;
+                driver.timeouts.request = Some(Duration::ZERO);
                 text::say(&format!("subscribed by {delivery}; Ctrl+C ends it"));
             }
             Arrival::Occurrence {

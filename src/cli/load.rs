@@ -3,7 +3,7 @@
 use super::driver::Driver;
 use super::live::Live;
 use super::printer::ignoring_closed_pipe;
-use super::{Done, Printer, questions, requests, test};
+use super::{Done, Printer, questions, requests, saved};
 use crate::args::{Connecting, Exit, Failure, Loading, Untyped};
 use crate::bulk::load::{self, Load, Report, Work};
 use crate::bulk::{Pool, masked};
@@ -27,8 +27,8 @@ pub(super) async fn run(loading: &Loading, printer: &Printer, connecting: &Conne
     let limits = loading.limits(&plan)?;
     let (wanted, mut driver) = match &loading.calls {
         Some(path) => {
-            let saved = test::load_calls(path)?;
-            let driver = test::driver_for(&saved, path, connecting)?;
+            let saved = saved::load_calls(path)?;
+            let driver = saved::driver_for(&saved, path, connecting)?;
             (Wanted::Saved(path, saved.calls), driver)
         }
         None => {
@@ -41,7 +41,7 @@ pub(super) async fn run(loading: &Loading, printer: &Printer, connecting: &Conne
             (Wanted::Tool(tool, rows), Driver::new(connecting)?)
         }
     };
-    plan.timeout = driver.timeout;
+    plan.timeout = driver.timeouts.for_request();
     driver.options().logs_traffic = connecting.verbose || connecting.record.is_some();
     let secrets = driver.secrets.clone();
     let target = driver.server.target.clone();

@@ -1,5 +1,7 @@
 //! `login`, `logout`, and how any command shows a login.
 
+use itertools::Itertools;
+
 use super::driver::Driver;
 use super::{Done, questions};
 use crate::args::{Connecting, Exit, TargetArgs};
@@ -93,7 +95,7 @@ fn describe(token: &Token) -> String {
         facts.push(("claims", crate::json::compact(claims.view()).to_string()));
     }
     let line = |(label, fact): &(&str, String)| format!("  {label:9}{}", text::visible(fact));
-    Vec::from_iter(facts.iter().map(line)).join("\n")
+    facts.iter().map(line).join("\n")
 }
 
 pub(super) async fn logout(target: &TargetArgs, revokes: bool) -> Done {
@@ -121,7 +123,7 @@ pub(super) async fn logout(target: &TargetArgs, revokes: bool) -> Done {
         let (sink, _) = Sink::new(0, secrets.clone());
         let http = Http::new(remote.clone(), sink, None);
         for warning in OAuth::revoke(&http, logins).await {
-            text::say(&secrets.mask_text(&format!("warning: {warning}")));
+            text::warn(&secrets.mask_text(&warning));
         }
     }
     text::say(&format!("{outcome} {}", remote.login_name()));

@@ -12,12 +12,15 @@ mod junit;
 mod listen;
 mod live;
 mod load;
-mod local;
 mod login;
+mod manual;
 mod monitor;
 mod printer;
 mod questions;
 mod requests;
+mod saved;
+mod serve;
+mod servers;
 mod sessions;
 mod skill;
 mod test;
@@ -156,12 +159,12 @@ async fn dispatch(command: Command) -> Done {
             login::logout(&target, !no_revoke).await
         }
         Command::Servers { config, output } => {
-            local::servers(config.as_deref(), &Printer::new(output)?).await
+            servers::run(config.as_deref(), &Printer::new(output)?).await
         }
-        Command::Serve { file, http } => local::serve(file.as_deref(), http).await,
-        Command::Completions { shell } => local::completions(shell),
-        Command::Man => local::man(),
-        Command::Guide => local::guide(),
+        Command::Serve { file, http } => serve::run(file.as_deref(), http).await,
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::man(),
+        Command::Guide => manual::guide(),
         Command::Start {
             starting,
             connecting,

@@ -134,7 +134,7 @@ impl Monitor {
 
     pub fn warn(&mut self, warning: &str) {
         self.clear_bar();
-        text::say(&format!("warning: {}", self.secrets.mask_text(warning)));
+        text::warn(&self.secrets.mask_text(warning));
     }
 
     pub fn show_bar(&mut self, bar: &str) {

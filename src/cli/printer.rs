@@ -8,6 +8,8 @@ use std::rc::Rc;
 
 use tokio::sync::Mutex;
 
+use itertools::Itertools;
+
 use super::{Done, csv, live};
 use crate::args::{Exit, Failure, Output};
 use crate::bulk::Row;
@@ -237,8 +239,8 @@ impl Printer {
 
     /// The lines of a report, in their colours on a terminal.
     pub fn rows(&self, rows: &[Row]) -> Done {
-        let lines = rows.iter().map(|row| live::coloured(row, self.is_terminal));
-        self.line(lines.collect::<Vec<_>>().join("\n").as_bytes())
+        let mut lines = rows.iter().map(|row| live::coloured(row, self.is_terminal));
+        self.line(lines.join("\n").as_bytes())
     }
 
     /// Rows in aligned columns. With `clips`, the last column is cut to fit a terminal.

@@ -39,13 +39,8 @@ async fn prompt(label: &str) -> Option<String> {
 }
 
 pub(super) async fn confirms(label: &str) -> Option<bool> {
-    Some(
-        prompt(&format!("{label} [y/N]"))
-            .await?
-            .trim()
-            .to_lowercase()
-            .starts_with('y'),
-    )
+    let answer = prompt(&format!("{label} [y/N]")).await?;
+    Some(text::is_yes(&answer))
 }
 
 /// Puts an elicitation to the person. The end of input cancels it.

@@ -1,20 +1,16 @@
 //! `test`: saved calls against their expectations.
 
-use std::path::Path;
-
 use super::driver::Driver;
 use super::junit::{self, Case, Ending};
 use super::printer::ignoring_closed_pipe;
+use super::saved::{driver_for, load_calls};
 use super::{Done, Printer};
-use crate::args::{Choice, Connecting, Exit, Failure, Testing};
-use crate::config::Server;
-use crate::json::{Json, JsonBuf, object};
+use crate::args::{Connecting, Exit, Failure, Testing};
+use crate::json::{JsonBuf, object};
 use crate::protocol::{ListKind, ServerInfo};
-use crate::store::saved_calls::{self, SavedCall, SavedCalls};
-use crate::store::{FileError, Folders};
+use crate::store::Folders;
+use crate::store::saved_calls::SavedCall;
 use crate::text;
-use crate::traffic::Secrets;
-use crate::transport::Target;
 use crate::workbench::flow::{self, Answered, Flow, Hindrance, Judge};
 
 pub(super) async fn run(testing: &Testing, printer: &Printer, connecting: &Connecting) -> Done {
@@ -59,20 +55,6 @@ pub(super) async fn run(testing: &Testing, printer: &Printer, connecting: &Conne
         return Err(Exit::Unmet.with(""));
     }
     Ok(())
-}
-
-/// The saved calls of a file that must have some.
-pub(super) fn load_calls(path: &Path) -> Result<SavedCalls, FileError> {
-    let saved = saved_calls::load(path)?;
-    if !saved.calls.is_empty() {
-        return Ok(saved);
-    }
-    let problem = if path.exists() {
-        "it has no calls"
-    } else {
-        "there is no such file"
-    };
-    Err(FileError::reading(path, problem))
 }
 
 fn chosen(calls: &[SavedCall], testing: &Testing) -> Result<Vec<SavedCall>, Failure> {
@@ -156,46 +138,4 @@ fn verdict_json(case: &Case) -> JsonBuf {
         "ms" => case.elapsed.as_millis() as u64,
         "differences" => case.remarks,
     }
-}
-
-/// The server on the command line, else the one that the file names.
-pub(super) fn driver_for(
-    saved: &SavedCalls,
-    path: &Path,
-    connecting: &Connecting,
-) -> Result<Driver, Failure> {
-    let choice = connecting
-        .target
-        .choose(&connecting.words, &Folders::of_user()?)?;
-    let mut target = match (choice, Target::from_facts(saved.server.view())) {
-        (Choice::Open(None), Some(target)) => target,
-        _ => return Driver::new(connecting),
-    };
-    let secrets = Secrets::of_environment();
-    let settings = |key: &str| -> Result<Vec<(String, String)>, FileError> {
-        let resolved = saved_calls::resolve(saved.server.get(key), None, &secrets)
-            .map_err(|problem| FileError::reading(path, format!("server: {key}: {problem}")))?;
-        let as_text =
-            |(name, value): (Json<'_>, Json<'_>)| (name.text().into(), value.text().into());
-        Ok(resolved.view().members().map(as_text).collect())
-    };
-    match &mut target {
-        Target::Command(launch) => {
-            let folder = launch.cwd.clone().unwrap_or(".".into());
-            launch.cwd = Some(std::path::absolute(path)?.with_file_name(folder));
-            launch.env = settings("env")?;
-        }
-        Target::Remote(remote) => remote.headers = settings("headers")?,
-        Target::Session(_) => {}
-    }
-    text::say(&format!(
-        "testing {}, as {} says",
-        target.label(),
-        text::path(path)
-    ));
-    Driver::for_server(
-        connecting.target.adjust(Server::unnamed(target))?,
-        connecting,
-        secrets,
-    )
 }

@@ -103,6 +103,7 @@ impl Encode for Root {
 pub struct Manner {
     pub protocol: ProtocolChoice,
     pub without: Vec<Capability>,
+    pub roots: Vec<Root>,
 }
 
 #[derive(Clone, Debug)]
@@ -184,6 +185,7 @@ impl Options {
         Manner {
             protocol: self.protocol,
             without: self.without.clone(),
+            roots: self.roots.clone(),
         }
     }
 
@@ -191,6 +193,7 @@ impl Options {
         Self {
             protocol: manner.protocol,
             without: manner.without,
+            roots: manner.roots,
             ..self.clone()
         }
     }

@@ -151,7 +151,7 @@ impl Supervisor {
             }
             Change::Paused(path) => {
                 self.context.warn(format!(
-                    "watching is paused: {} changes after every restart; have git ignore it, then press R",
+                    "watching is paused: {} changes after every restart; have git ignore it, then restart the server",
                     text::path(&path)
                 ));
                 self.context.emit(Event::WatchPaused(true));

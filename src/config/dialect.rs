@@ -10,15 +10,14 @@ use jsonc_parser::ast::Value;
 use super::file::{ConfigFile, projects_around};
 use super::{Client, Definition, foreign, opencode, registry};
 use crate::json::{Encode, Json, JsonBuf, Kind, Object};
-use crate::store::FileError;
-use crate::text;
+use crate::store::{self, FileError};
 
 /// The entries of a file. `found_for` is the client whose usual place it is in.
 pub(super) fn read(path: &Path, found_for: Option<Client>) -> Result<Vec<Definition>, FileError> {
     if let Some(problem) = foreign::by_extension(path) {
         return Err(FileError::reading(path, problem));
     }
-    let source = text::read(path).map_err(|error| FileError::reading(path, error))?;
+    let source = store::read(path)?;
     let mut json = parse(path, &source).map_err(|problem| FileError::reading(path, problem))?;
     let mut client = found_for;
     if found_for.is_none() {

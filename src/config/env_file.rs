@@ -4,8 +4,7 @@
 use std::path::Path;
 
 use super::variables;
-use crate::store::FileError;
-use crate::text;
+use crate::store::{self, FileError};
 
 pub fn read(path: &Path) -> Result<Vec<(String, String)>, FileError> {
     read_as(path, true)
@@ -17,7 +16,7 @@ pub(super) fn read_unexpanded(path: &Path) -> Result<Vec<(String, String)>, File
 }
 
 fn read_as(path: &Path, expands: bool) -> Result<Vec<(String, String)>, FileError> {
-    let source = text::read(path).map_err(|error| FileError::reading(path, error))?;
+    let source = store::read(path)?;
     parse(&source.replace("\r\n", "\n").replace('\r', "\n"), expands)
         .map_err(|problem| FileError::reading(path, problem))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::variables::{self, Reference};
 use super::{Client, Definition, gemini};
-use crate::store::FileError;
+use crate::store;
 use crate::text;
 
 /// The user's credentials that Claude Code keeps out of a remote server's URL and headers.
@@ -174,8 +174,7 @@ impl<'a> Expansion<'a> {
             Some(("file", path)) => {
                 let path =
                     from_home(path).unwrap_or(self.definition.file.path.with_file_name(path));
-                let text = text::read(&path)
-                    .map_err(|error| FileError::reading(&path, error).to_string())?;
+                let text = store::read(&path).map_err(|error| error.to_string())?;
                 Ok(Some(text.trim().to_owned()))
             }
             _ => Ok(None),

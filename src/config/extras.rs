@@ -22,6 +22,27 @@ pub struct Timeouts {
     pub request: Option<Duration>,
 }
 
+impl Timeouts {
+    /// What holds where neither an entry nor the user says.
+    pub const USUAL: Duration = Duration::from_secs(60);
+
+    /// The user's own timeout goes before the entry's.
+    pub fn unless(self, given: Option<Duration>) -> Self {
+        Self {
+            start: given.or(self.start),
+            request: given.or(self.request),
+        }
+    }
+
+    pub fn for_start(self) -> Duration {
+        self.start.unwrap_or(Self::USUAL)
+    }
+
+    pub fn for_request(self) -> Duration {
+        self.request.unwrap_or(Self::USUAL)
+    }
+}
+
 const NO_SUCH_LOGIN: &str = "give a token with --header";
 const FROM_METADATA: &str = "mcp-tui goes by the server's own metadata";
 

@@ -26,7 +26,7 @@ mod variables;
 use std::path::Path;
 
 pub use definition::{Definition, Input};
-pub use extras::Extras;
+pub use extras::{Extras, Timeouts};
 pub use inheritance::start_as;
 pub use server::Server;
 pub use settings::{Images, Settings};

@@ -1,5 +1,7 @@
 //! A server's reference, in Markdown.
 
+use itertools::Itertools;
+
 use crate::form::{Parameter, parameters};
 use crate::json::JsonBuf;
 use crate::protocol::skills::Skill;
@@ -66,7 +68,7 @@ pub fn of_item(item: &Item, heading: &str) -> String {
         let files = skill
             .files()
             .map(|file| format!("- {}", code(&skill.path_of(&file.get("uri").text()))));
-        blocks.extend(Some(Vec::from_iter(files).join("\n")).filter(|list| !list.is_empty()));
+        blocks.extend(Some(files.into_iter().join("\n")).filter(|list| !list.is_empty()));
     }
     blocks.join("\n\n")
 }
@@ -125,10 +127,10 @@ fn without_indent(text: &str) -> String {
     let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let later = text.lines().skip(1).filter(|line| !line.trim().is_empty());
     let shared = later.map(indent_of).min().unwrap_or(0);
-    let lines = text
+    let mut lines = text
         .lines()
         .map(|line| &line[shared.min(indent_of(line))..]);
-    lines.collect::<Vec<_>>().join("\n")
+    lines.join("\n")
 }
 
 /// Markdown in which a tag such as `<example>` is shown, and not obeyed.

@@ -28,7 +28,7 @@ pub use node::{Node, State};
 pub use parameters::{Parameter, parameters};
 pub use rows::{Path, Row};
 pub use spec::{Spec, Widget};
-pub use validate::{Problem, Validator};
+pub use validate::{DRAFT_7, Problem, Validator};
 
 use crate::json::{Json, JsonBuf};
 

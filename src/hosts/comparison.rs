@@ -31,8 +31,15 @@ impl Comparison {
         }
     }
 
+    /// The table of clients, and then what they lose.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = self.table();
+        lines.extend(self.losses.iter().flat_map(Grouped::lines));
+        lines
+    }
+
     /// A heading, a row for the tools as listed, and one for each client.
-    pub fn table(&self) -> Vec<String> {
+    fn table(&self) -> Vec<String> {
         let figure = |number: usize| {
             if number == 0 {
                 "·".to_owned()

@@ -9,10 +9,8 @@ use serde_json::Value;
 use super::loss::Harm;
 use super::schema::{self, DEFINITIONS, Schema};
 use super::steps::{Draft, Otherwise, Words};
-use crate::form::Validator;
+use crate::form::{DRAFT_7, Validator};
 use crate::json::Encode;
-
-const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::Offer;
 use crate::text;
 
@@ -83,12 +85,12 @@ impl Grouped {
     pub fn lines(&self) -> Vec<String> {
         const NAMED: usize = 4;
         let mut lines = vec![format!("{}: {}", self.clients.join(", "), self.loss.line())];
-        let named = self
+        let mut named = self
             .tools
             .iter()
             .take(NAMED)
             .map(|name| text::clip(name, 40));
-        let named = named.collect::<Vec<_>>().join(", ");
+        let named = named.join(", ");
         match self.tools.len() {
             0 => {}
             1..=NAMED => lines.push(format!("  in   {named}")),

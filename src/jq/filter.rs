@@ -5,6 +5,8 @@ use jaq_core::load::{self, Arena, File, Lexer, Loader, Parser};
 use jaq_core::{Compiler, Ctx, Vars};
 use jaq_json::Val;
 
+use itertools::Itertools;
+
 use super::natives::{self, Data};
 use super::needs::Need;
 use super::output;
@@ -59,11 +61,11 @@ impl Filter {
             .with_global_vars(["$ENV"])
             .with_funs(functions);
         let compiled = compiler.compile(modules).map_err(|errors| {
-            let undefined = errors
+            let mut undefined = errors
                 .iter()
                 .flat_map(|(_, errors)| errors)
                 .map(|(name, kind)| format!("there is no {} {name}", kind.as_str()));
-            undefined.collect::<Vec<_>>().join("; ")
+            undefined.join("; ")
         })?;
         Ok(Self {
             compiled,

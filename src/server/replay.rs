@@ -5,6 +5,8 @@ use std::path::Path;
 
 use async_trait::async_trait;
 
+use itertools::Itertools;
+
 use super::answers::Answers;
 use super::occurrences::Occurrences;
 use super::{Halt, Request, Service};
@@ -116,9 +118,9 @@ impl Replay {
             FileError::reading(path, "it holds no list and no answered call to replay")
         })?;
         if !replays.is_empty() {
-            let others = replays.into_keys().collect::<Vec<_>>().join(", ");
-            text::say(&format!(
-                "warning: serving {name}, the recording's latest server; \
+            let others = replays.into_keys().join(", ");
+            text::warn(&format!(
+                "serving {name}, the recording's latest server; \
                  for {others}, export its log alone"
             ));
         }

@@ -128,6 +128,10 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
     write().map_err(|error| FileError::writing(path, error))
 }
 
+pub fn read(path: &Path) -> Result<String, FileError> {
+    text::read(path).map_err(|error| FileError::reading(path, error))
+}
+
 /// A file's text, or None if there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<String>, FileError> {
     match text::read(path) {

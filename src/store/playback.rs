@@ -60,7 +60,7 @@ impl Playback {
         while let Some(batch) = playback.next_batch()? {
             for entry in batch {
                 if entry.happening() == Some(Happening::Missed) {
-                    crate::text::say(&format!("warning: {}", entry.facts().get("text").text()));
+                    crate::text::warn(&entry.facts().get("text").text());
                 }
                 each(entry);
             }

@@ -47,6 +47,14 @@ pub fn say(message: &str) {
     );
 }
 
+pub fn warn(warning: &str) {
+    say(&format!("warning: {warning}"));
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::{Channel, Entry, Happening, Log, Secrets, Seq};
 use crate::json::Json;
 use crate::protocol::{LogLevel, Message, RpcError, Shape, method};
@@ -262,7 +264,7 @@ fn detail_of(message: &Message<'_>) -> String {
                     name_of(&part)
                 }
             };
-            message.unbatched().map(name).collect::<Vec<_>>().join(", ")
+            message.unbatched().map(name).join(", ")
         }
         Shape::Result if message.requires_input() => "input required".into(),
         Shape::Result => {

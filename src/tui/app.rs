@@ -247,9 +247,12 @@ impl App {
 
     fn paste_copied(&mut self) {
         match self.context.copied.clone() {
-            Some(text) if has_mask(&text) => self
-                .out
-                .warn("that was copied with a secret masked; * reveals it, then copy it again"),
+            Some(text) if has_mask(&text) => {
+                let key = self.context.key(Action::Reveal);
+                self.out.warn(format!(
+                    "that was copied with a secret masked; {key} reveals it, then copy it again"
+                ));
+            }
             Some(text) => self.paste(&String::from_utf8_lossy(&text)),
             None => self.out.say("nothing has been copied here yet"),
         }

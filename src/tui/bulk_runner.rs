@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc};
 
@@ -15,8 +14,6 @@ use crate::client::{CallError, Options};
 use crate::runtime;
 use crate::traffic::Secrets;
 use crate::workbench::Connections;
-
-const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct BulkRunner {
     pub asker: OverlayId,
@@ -85,7 +82,7 @@ async fn run(
         &mut connections,
         task.subject.target,
         secrets,
-        START_TIMEOUT,
+        task.subject.timeouts,
         |_| {},
     );
     let ended = match task.kind {

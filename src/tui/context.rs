@@ -20,8 +20,8 @@ pub struct Setup {
     pub target: TargetArgs,
     pub keeps_history: bool,
     pub calls_file: PathBuf,
-    /// What the screen says while it has no server.
-    pub welcome: &'static str,
+    /// It was opened to show recordings or taps.
+    pub is_for_recordings: bool,
 }
 
 pub struct Context {

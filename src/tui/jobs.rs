@@ -7,6 +7,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::message::{Contents, Job, Kept, Loaded, Message, Opening, Reply};
 use super::viewpoint::Appraisal;
 use super::widgets::plain;
@@ -194,10 +196,7 @@ impl Jobs {
         if unset.is_empty() {
             return told;
         }
-        format!(
-            "set {} before a run; {told}",
-            Vec::from_iter(unset).join(", ")
-        )
+        format!("set {} before a run; {told}", unset.into_iter().join(", "))
     }
 
     /// Tries a call on a result. That becomes its snapshot, if it is to have one.
@@ -241,7 +240,7 @@ impl Jobs {
                 .open(&path);
             match file.and_then(|mut file| file.write_all(bytes)) {
                 Ok(()) if has_mask(bytes) => warning(format!(
-                    "{success}, with its secrets masked; * reveals them"
+                    "{success}, with its secrets masked; reveal them first to write them"
                 )),
                 written => tell(written.map_err(failed), success),
             }

@@ -13,6 +13,7 @@ use super::widgets::viewer::{Block, Link, Preparation, Rows, Source};
 use crate::bulk::{fuzz, load};
 use crate::check::advice::Advice;
 use crate::client::{Call, CallId, Command, Manner};
+use crate::config::Timeouts;
 use crate::config::{Definition, Found, Server};
 use crate::form::{Edit, Path};
 use crate::hosts::{Called, Comparison, Profile, Served};
@@ -251,6 +252,7 @@ pub struct BulkSubject {
     pub server: ServerId,
     pub target: Target,
     pub manner: Manner,
+    pub timeouts: Timeouts,
     pub item: Item,
 }
 

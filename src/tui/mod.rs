@@ -40,12 +40,6 @@ use crate::store::{FileError, Folders, Playback, saved_calls};
 use crate::traffic::Secrets;
 use crate::workbench::{Connections, Recording, Recordings};
 
-const NO_SERVER: &str = "No server is connected. S chooses one, ? lists the keys, q quits.";
-const NO_TAP: &str = "Waiting for traffic.
-
-In a client's config, put
-  mcp-tui tap -- COMMAND
-in place of the server's command. Its traffic shows here as soon as it starts.";
 /// How long the exit waits for a file that is being written.
 const LAST_JOBS: Duration = Duration::from_millis(500);
 
@@ -141,10 +135,7 @@ fn context(
         target: screen.target,
         keeps_history: settings.history && !screen.no_history,
         calls_file,
-        welcome: match start {
-            Start::Server(_) => NO_SERVER,
-            Start::Recordings(_) => NO_TAP,
-        },
+        is_for_recordings: matches!(start, Start::Recordings(_)),
     };
     let mut context = Context::new(setup, keymap, Secrets::of_environment());
     if is_recording {

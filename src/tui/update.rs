@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::App;
+use super::keys::Action;
 use super::layout::Pane;
 use super::message::{Contents, Effect, Job, Message, Opening, Show, Work};
 use super::overlays;
@@ -17,7 +18,7 @@ use crate::render::theme;
 use crate::text;
 use crate::traffic::Tone;
 use crate::workbench::flow::Plan;
-use crate::workbench::{ItemRef, QuestionId, Sending, ServerId};
+use crate::workbench::{ItemRef, ONLY_RECORDED, QuestionId, Sending, ServerId};
 
 /// In base64 this stays below 1 MiB, past which tmux and several terminals drop a sequence.
 const MAX_COPIED: usize = 750 << 10;
@@ -106,8 +107,9 @@ impl App {
         self.context.copied = Some(bytes.clone());
         let size = text::size(bytes.len());
         if bytes.len() > MAX_COPIED {
+            let key = self.context.key(Action::Write);
             return self.out.warn(format!(
-                "{size} is too much for a terminal's clipboard; w writes it to a file"
+                "{size} is too much for a terminal's clipboard; {key} writes it to a file"
             ));
         }
         let what = if bytes.len() < 200 {
@@ -310,8 +312,7 @@ impl App {
             .server(server)
             .filter(|state| !state.is_recorded)
         else {
-            self.out
-                .warn("this server is only recorded; e connects to it");
+            self.out.warn(ONLY_RECORDED);
             return false;
         };
         let mut tools: Vec<ItemKey> = Vec::new();

@@ -257,7 +257,7 @@ impl Watcher {
             }
             if let Some(server) = &answering {
                 server.remark(format!(
-                    "the restart waits up to {} for the running call; R restarts now",
+                    "the restart waits up to {} for the running call, unless you restart it yourself",
                     text::duration(LONGEST_WAIT)
                 ));
             }

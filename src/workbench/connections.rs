@@ -8,8 +8,8 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 use super::Expected;
+use super::checker_thread::CheckerThread;
 use super::flow::{self, Answered, Judgment};
-use super::judge::Judge;
 use super::{Recordings, ServerId};
 use crate::check::Judgments;
 use crate::client::{self, CallId, Command, Connection, Event, Events, Manner, Options, Patience};
@@ -53,9 +53,9 @@ pub struct Connections {
     reporter: mpsc::UnboundedSender<Report>,
     reports: mpsc::UnboundedReceiver<Report>,
     /// False for a front end that has the traffic judged in its own way, or not at all.
-    pub judges: bool,
+    pub checks: bool,
     /// Started with the first traffic, so that the server starts first.
-    judge: Option<Judge>,
+    checker: Option<CheckerThread>,
     recorder: Option<Recorder>,
 }
 
@@ -80,8 +80,8 @@ impl Connections {
             events,
             reporter,
             reports,
-            judges: true,
-            judge: None,
+            checks: true,
+            checker: None,
             recorder,
         })
     }
@@ -170,15 +170,15 @@ impl Connections {
             if let Some(recorder) = &mut self.recorder {
                 recorder.record(&batch.entries);
             }
-            if !self.judges {
+            if !self.checks {
                 return Report::Event(id, event);
             }
-            let judge = self.judge.get_or_insert_with(|| {
+            let checker = self.checker.get_or_insert_with(|| {
                 let reporter = self.reporter.clone();
                 let report = move |findings| drop(reporter.send(Report::Findings(findings)));
-                Judge::start(self.sender.secrets.clone(), report)
+                CheckerThread::start(self.sender.secrets.clone(), report)
             });
-            judge.take(batch.clone());
+            checker.take(batch.clone());
         }
         Report::Event(id, event)
     }
@@ -207,9 +207,9 @@ impl Connections {
 
     /// Waits until all the traffic so far is judged, and gives the findings that have not been
     /// reported.
-    pub fn finish_judging(&mut self) -> Vec<Judgments> {
-        if let Some(judge) = self.judge.take() {
-            judge.finish();
+    pub fn finish_checking(&mut self) -> Vec<Judgments> {
+        if let Some(checker) = self.checker.take() {
+            checker.finish();
         }
         let mut last = Vec::new();
         while let Ok(report) = self.reports.try_recv() {

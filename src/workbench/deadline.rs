@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use crate::auth::LoginEvent;
+
 /// How many times the timeout a wait may take in all, however much progress there is.
 const HARD_CAP: u32 = 10;
 
@@ -57,6 +59,14 @@ impl Deadline {
             self.began += since.elapsed();
         }
         self.renew();
+    }
+
+    /// Each step of a login is a sign of life, and a person who is there has all the time for theirs.
+    pub fn take_login(&mut self, step: &LoginEvent, is_attended: bool) {
+        self.resume();
+        if is_attended && matches!(step, LoginEvent::Visit { .. }) {
+            self.hold();
+        }
     }
 
     fn cap(&self) -> Duration {

@@ -6,12 +6,12 @@
 
 mod calls;
 mod catalogue;
+mod checker_thread;
 mod connections;
 mod deadline;
 mod feed;
 mod findings;
 pub mod flow;
-mod judge;
 mod latencies;
 mod output;
 mod recordings;
@@ -50,6 +50,7 @@ use crate::protocol::{Item, ListKind};
 use crate::traffic::{ConnectionId, Log};
 use crate::transport::Target;
 
+pub const ONLY_RECORDED: &str = "this server is only recorded; edit a call to connect to it";
 /// A server goes by the number of its connection.
 pub type ServerId = ConnectionId;
 pub type QuestionId = u64;
@@ -172,8 +173,10 @@ impl Workbench {
                 .push(Instruction::Send(id, Command::SetRoots(roots.clone())));
         }
         let mut state = ServerState::new(id, server);
-        state.manner = options.manner();
-        state.roots = roots;
+        state.manner = Manner {
+            roots,
+            ..options.manner()
+        };
         state.log_level = options.log_level;
         state.is_in_development = options.is_developing(&state.server.target);
         self.servers.insert(id, state);
@@ -193,10 +196,7 @@ impl Workbench {
         server.server.target = target.clone();
         server.manner = manner.clone();
         server.is_restart_asked = true;
-        let mut commands = vec![
-            Command::SetRoots(server.roots.clone()),
-            Command::SetLogLevel(server.log_level),
-        ];
+        let mut commands = vec![Command::SetLogLevel(server.log_level)];
         commands.extend(
             server
                 .subscriptions
@@ -218,7 +218,7 @@ impl Workbench {
             return;
         };
         let warning = if server.is_recorded {
-            "this server is only recorded; e connects to it"
+            ONLY_RECORDED
         } else if server
             .survey
             .as_ref()
@@ -242,11 +242,10 @@ impl Workbench {
             return;
         };
         if server.is_recorded {
-            let warning = "this server is only recorded; e connects to it";
-            return self.news.push(News::Warning(warning.into()));
+            return self.news.push(News::Warning(ONLY_RECORDED.into()));
         }
         match &command {
-            Command::SetRoots(roots) => server.roots.clone_from(roots),
+            Command::SetRoots(roots) => server.manner.roots.clone_from(roots),
             Command::SetLogLevel(level) => server.log_level = *level,
             Command::Restart => server.is_restart_asked = true,
             _ => {}

@@ -10,7 +10,7 @@ use super::flow::Flows;
 use super::{Catalogue, ServerId, Survey};
 use crate::auth::{LoginEvent, Step, Token};
 use crate::check::advice::Advice;
-use crate::client::{CallError, Listing, Manner, Root, Status};
+use crate::client::{CallError, Listing, Manner, Status};
 use crate::config::Server;
 use crate::hosts::Served;
 use crate::json::JsonBuf;
@@ -39,7 +39,6 @@ pub struct ServerState {
     pub confirmed: HashSet<ItemKey>,
     pub is_watch_paused: bool,
     pub manner: Manner,
-    pub roots: Vec<Root>,
     pub log_level: LogLevel,
     pub login: Login,
     /// Where the log stood when the server was last started.
@@ -95,7 +94,6 @@ impl ServerState {
             confirmed: HashSet::new(),
             is_watch_paused: false,
             manner: Manner::default(),
-            roots: Vec::new(),
             log_level: LogLevel::Debug,
             login: Login::default(),
             started_at: 0,

@@ -57,8 +57,8 @@ fn a_renamed_tool_and_a_required_field_break_in_every_format() {
     let report: Value = serde_json::from_str(&diff("--json")).unwrap();
     let change = &report["changes"][1];
     assert_eq!(
-        [&change["name"], &change["breaking"], &change["example"]],
-        [&json!("make"), &json!(true), &json!({})]
+        [&change["name"], &change["verdict"], &change["example"]],
+        [&json!("make"), &json!("breaking"), &json!({})]
     );
 }
 

@@ -79,7 +79,7 @@ mod tests {
     fn attempts_at(schema: &'static str) -> Vec<Attempt> {
         attempts(
             &Form::new(JsonBuf::parse(schema).unwrap()),
-            &Plan::with_seed(Some(1)),
+            &Plan::new(Some(1), Default::default()),
         )
     }
 
@@ -127,7 +127,7 @@ mod tests {
         let schema = r#"{"properties":{"a":{"type":"string"},"b":{"type":"string"},"n":{"type":"integer","maximum":9}},"required":["n"]}"#;
         let plan = Plan {
             requests: Some(9),
-            ..Plan::with_seed(Some(1))
+            ..Plan::new(Some(1), Default::default())
         };
         let attempts = attempts(&Form::new(JsonBuf::parse(schema).unwrap()), &plan);
         let invalid = attempts.iter().filter(|attempt| attempt.misfit.is_some());

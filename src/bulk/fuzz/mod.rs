@@ -17,6 +17,7 @@ use self::symptom::Symptom;
 use self::trying::{Outcome, Trier};
 use super::Pool;
 use crate::client::CallError;
+use crate::config::Timeouts;
 use crate::form::{self, Form};
 use crate::protocol::Item;
 use crate::transport::Fault;
@@ -39,13 +40,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn with_seed(seed: Option<u64>) -> Self {
+    pub fn new(seed: Option<u64>, timeouts: Timeouts) -> Self {
         Self {
             seed: seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
             requests: None,
             duration: Duration::from_secs(30),
             // Tools that wait on purpose mostly do so for up to ten seconds.
-            timeout: Duration::from_secs(15),
+            timeout: timeouts.request.unwrap_or(Duration::from_secs(15)),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::check::Finding;
 use crate::client::{CallError, Stop};
 use crate::protocol::code;
@@ -211,7 +213,7 @@ fn gist(message: &str) -> String {
     let start = message.split(['\'', '"', '`']).next().unwrap_or_default();
     let words = start.split(|c: char| !c.is_ascii_alphabetic());
     let telling = words.filter(|word| word.len() > 1 && word.contains(|c| c != 'a'));
-    telling.take(TELLING_WORDS).collect::<Vec<_>>().join(" ")
+    telling.take(TELLING_WORDS).join(" ")
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ pub use self::report::Report;
 pub use self::running::Load;
 pub use self::verdict::{Baseline, Limits};
 pub use self::work::Work;
+use crate::config::Timeouts;
 use crate::protocol::Item;
 use crate::transport::{Target, address};
 
@@ -90,7 +91,7 @@ impl Plan {
             duration,
             connections: 1,
             warmup: Duration::ZERO,
-            timeout: Duration::from_secs(60),
+            timeout: Timeouts::USUAL,
             allows_tool_errors: false,
         })
     }

@@ -15,7 +15,6 @@ use crate::check::{Checker, Finding, Judgments, Rule};
 use crate::client::{Observer, Patience};
 use crate::config::profiles;
 use crate::hosts::{Comparison, Grouped};
-use crate::json::Json;
 use crate::store::{FileError, Folders, Playback};
 use crate::traffic::{Channel, Happening, Secrets};
 use crate::workbench::{Standing, Survey};
@@ -46,7 +45,7 @@ pub(super) async fn run(checking: &Checking, printer: &Printer, connecting: &Con
         None => {
             let (profiles, problems) = profiles::usual(&folders);
             for problem in problems {
-                crate::text::say(&problem.to_string());
+                crate::text::warn(&problem.to_string());
             }
             profiles
         }
@@ -68,9 +67,8 @@ pub(super) async fn run(checking: &Checking, printer: &Printer, connecting: &Con
     let has_begun = !survey.servers.is_empty() || survey.login.is_some();
     if has_begun || checked.failure.is_none() || !survey.findings.is_empty() {
         ignoring_closed_pipe(if printer.wants_json() {
-            let report = checked.to_json();
-            let masked = checked.secrets.mask(report.bytes());
-            printer.json(Json::checked(&masked)).await
+            let masked = checked.secrets.mask_json(checked.to_json().view());
+            printer.json(masked.view()).await
         } else {
             printer.prose(&checked.secrets.mask_text(&checked.to_text()))
         })?;
@@ -144,7 +142,7 @@ async fn of_server<'a>(
     let mut driver = Driver::new(connecting)?;
     driver.monitor.kept = Some(Vec::new());
     let secrets = driver.secrets.clone();
-    let patience = Patience::of(connecting.timeout.or(driver.server.extras.timeouts.request));
+    let patience = Patience::of(driver.timeouts.request);
     let mut survey = Survey::named(driver.server.name.clone());
     let ended = driver
         .examine(patience, |event| survey.take_event(event))

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Checked;
 use crate::check::advice::Advice;
 use crate::check::{Finding, Level, MAX_PER_RULE, Rule};
-use crate::hosts::{Comparison, Grouped};
+use crate::hosts::Comparison;
 use crate::text;
 use crate::workbench::by_rule;
 
@@ -28,11 +28,7 @@ impl Checked<'_> {
             self.cost_lines(),
             self.client_lines(),
             self.advice_lines(),
-            self.survey
-                .login
-                .iter()
-                .flat_map(|checklist| checklist.lines())
-                .collect(),
+            self.login_lines(),
         ];
         sections.extend(groups.iter().map(|findings| rule_lines(findings)));
         sections.push(self.closing_lines(&groups));
@@ -69,9 +65,17 @@ impl Checked<'_> {
         let Some(clients) = &self.clients else {
             return Vec::new();
         };
-        let mut lines = clients.table();
-        lines.extend(clients.losses.iter().flat_map(Grouped::lines));
-        indented("what clients give their models".into(), lines)
+        indented("what clients give their models".into(), clients.lines())
+    }
+
+    fn login_lines(&self) -> Vec<String> {
+        let Some(checklist) = &self.survey.login else {
+            return Vec::new();
+        };
+        indented(
+            "the way to a login, as a host takes it".into(),
+            checklist.lines(),
+        )
     }
 
     fn advice_lines(&self) -> Vec<String> {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::rewrite::{Moves, each_schema};
 
-const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+pub const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 /// The keywords that can refuse null, other than `type` and `enum`.
 const REFUSING_NULL: [&str; 9] = [
     "$ref", "allOf", "anyOf", "oneOf", "not", "const", "if", "then", "else",

@@ -11,6 +11,7 @@ use jsonschema::error::ValidationErrorKind as Fault;
 use jsonschema::{PatternOptions, ValidationError, ValidationOptions};
 use serde_json::Value;
 
+pub use self::dialect::DRAFT_7;
 use self::explain::Explainer;
 pub use self::problem::Problem;
 

@@ -17,7 +17,7 @@ use crate::tui::message::{
 };
 use crate::tui::widgets::viewer::{Link, Source};
 use crate::tui::widgets::{plain, span};
-use crate::workbench::ItemRef;
+use crate::workbench::{ItemRef, ONLY_RECORDED};
 
 use super::confirm::Confirm;
 
@@ -30,23 +30,31 @@ struct Bulk {
     id: OverlayId,
     task: BulkTask,
     latest: Option<BulkNews>,
-    /// Once it has ended, with the reason if that was early.
-    ending: Option<Option<String>>,
+    state: State,
     /// The width that the page was last made for. None to make it again.
     made_for: Option<usize>,
 }
 has_body!(Bulk.page);
 
+#[derive(PartialEq)]
+enum State {
+    Running,
+    Done,
+    /// With the reason.
+    Stopped(String),
+}
+
 /// The selected item, and the way to its server.
 pub(super) fn subject(scene: &Scene<'_>) -> Result<BulkSubject, &'static str> {
     let server = scene.context.server().ok_or(NO_SERVER)?;
     if server.is_recorded {
-        return Err("this server is only recorded; e connects to it");
+        return Err(ONLY_RECORDED);
     }
     Ok(BulkSubject {
         server: server.id,
         target: server.server.target.clone(),
         manner: server.manner.clone(),
+        timeouts: server.server.extras.timeouts,
         item: scene.panes.form.draft().ok_or(NO_ITEM)?.item.clone(),
     })
 }
@@ -79,7 +87,7 @@ pub(super) fn page(task: BulkTask) -> Box<dyn Overlay> {
         id: OverlayId::default(),
         task,
         latest: None,
-        ending: None,
+        state: State::Running,
         made_for: None,
     })
 }
@@ -93,7 +101,7 @@ impl Overlay for Bulk {
     fn receive(&mut self, loaded: Loaded, _: &Context, _: &mut Outbox) -> Next {
         if let Loaded::Bulk(news) = loaded {
             match *news {
-                BulkNews::Ended(reason) => self.ending = Some(reason),
+                BulkNews::Ended(reason) => self.state = reason.map_or(State::Done, State::Stopped),
                 report => self.latest = Some(report),
             }
             self.made_for = None;
@@ -121,7 +129,7 @@ impl Overlay for Bulk {
     }
 
     fn own_action(&mut self, action: Action, _: &Context, out: &mut Outbox) -> Option<Next> {
-        if action != Action::Cancel || self.ending.is_some() {
+        if action != Action::Cancel || self.state != State::Running {
             return None;
         }
         self.leave(out);
@@ -129,7 +137,7 @@ impl Overlay for Bulk {
     }
 
     fn hints_own(&self, action: Action) -> bool {
-        action == Action::Cancel && self.ending.is_none()
+        action == Action::Cancel && self.state == State::Running
     }
 
     fn leave(&mut self, out: &mut Outbox) {
@@ -139,17 +147,17 @@ impl Overlay for Bulk {
 
 impl Bulk {
     fn status(&self, context: &Context) -> Vec<Row> {
-        match (&self.ending, &self.latest) {
-            (Some(Some(reason)), _) => reason
+        match (&self.state, &self.latest) {
+            (State::Stopped(reason), _) => reason
                 .lines()
                 .map(|line| (Tone::Warning, line.to_owned()))
                 .collect(),
-            (Some(None), _) => vec![(Tone::Quiet, "done".into())],
-            (None, None) => vec![(
+            (State::Done, _) => vec![(Tone::Quiet, "done".into())],
+            (State::Running, None) => vec![(
                 Tone::Quiet,
                 "connecting, on a process or connection of its own".into(),
             )],
-            (None, Some(_)) => vec![(
+            (State::Running, Some(_)) => vec![(
                 Tone::Quiet,
                 format!("running; {} stops it", context.key(Action::Cancel)),
             )],

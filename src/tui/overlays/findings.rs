@@ -12,7 +12,7 @@ use super::overlay::{Next, Overlay, has_body};
 use super::{NO_SERVER, Opened, Scene};
 use crate::check::advice::{self, Advice};
 use crate::check::{Finding, Level, Rule};
-use crate::hosts::{Comparison, Grouped, Profile, Served};
+use crate::hosts::{Comparison, Profile, Served};
 use crate::protocol::Item;
 use crate::render::theme;
 use crate::text;
@@ -40,8 +40,16 @@ struct Findings {
 }
 has_body!(Findings.page);
 
-/// The probe under way, whether they have ended, and how many rules are broken and held.
-type Progress = Option<(Option<&'static str>, bool, usize, usize)>;
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    NotBegun,
+    Begun {
+        trying: Option<&'static str>,
+        has_ended: bool,
+        broken: usize,
+        held: usize,
+    },
+}
 
 pub fn open(scene: &Scene<'_>) -> Opened {
     let server = scene.context.server().ok_or(NO_SERVER)?;
@@ -83,14 +91,15 @@ impl Overlay for Findings {
         let Some(server) = context.bench.server(self.server) else {
             return;
         };
-        let progress = server.survey.as_ref().map(|survey| {
-            (
-                survey.trying,
-                survey.has_ended,
-                survey.findings.len(),
-                survey.held().len(),
-            )
-        });
+        let progress = match &server.survey {
+            None => Progress::NotBegun,
+            Some(survey) => Progress::Begun {
+                trying: survey.trying,
+                has_ended: survey.has_ended,
+                broken: survey.findings.len(),
+                held: survey.held().len(),
+            },
+        };
         if self.shown.replace(progress) != Some(progress) {
             self.page
                 .viewer
@@ -115,6 +124,7 @@ impl Findings {
     fn sections(&self, server: &ServerState, context: &Context) -> Vec<Source> {
         let survey = server.survey.as_ref();
         let mut findings: Vec<&Finding> = context.bench.findings_of(server).collect();
+        // Each fault in the traffic has its own entry to show. The probes add only what is new.
         let mut seen: HashSet<_> = findings.iter().map(|finding| finding.fault()).collect();
         let probed = survey.iter().flat_map(|survey| &survey.findings);
         findings.extend(probed.filter(|finding| seen.insert(finding.fault())));
@@ -139,7 +149,7 @@ impl Findings {
             sections.push(Source::lines([quiet(offer).into()]));
         }
         if let Some(checklist) = survey.and_then(|survey| survey.login.as_ref()) {
-            let lines = checklist.lines().into_iter().skip(1);
+            let lines = checklist.lines().into_iter();
             sections.push(Source::heading("The way to a login, as a host takes it"));
             sections.push(Source::lines(
                 lines.map(|line| plain(context.mask(&line)).into()),
@@ -259,11 +269,9 @@ fn client_sections(clients: &Comparison, context: &Context) -> [Source; 4] {
         Source::lines(lines.iter().map(|line| plain(context.mask(line)).into()))
     };
     let (whose, costs) = clients.chosen_costs();
-    let mut losses = clients.table();
-    losses.extend(clients.losses.iter().flat_map(Grouped::lines));
     [
         Source::heading("What clients give their models"),
-        shown(losses),
+        shown(clients.lines()),
         Source::heading(&format!(
             "What the tools cost a model: {} tokens ({whose})",
             costs.total()

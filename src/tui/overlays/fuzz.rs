@@ -18,7 +18,7 @@ pub fn open(scene: &Scene<'_>) -> Opened {
             subject.item.name
         ))
     };
-    let kind = BulkKind::Fuzz(Plan::with_seed(None));
+    let kind = BulkKind::Fuzz(Plan::new(None, subject.timeouts));
     Ok(bulk::with_consent(
         BulkTask { subject, kind },
         caution,

@@ -7,8 +7,9 @@ use super::overlay::{Next, Overlay, has_body};
 use super::{NO_ITEM, Opened, Scene, bulk};
 use crate::bulk::load::{self, MAX_CONNECTIONS, Plan};
 use crate::client::Call;
+use crate::config::Timeouts;
 use crate::form::Form;
-use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::json::{Json, JsonBuf, Object, object};
 use crate::protocol::ListKind;
 use crate::text;
 use crate::tui::context::Context;
@@ -37,10 +38,7 @@ pub fn open(scene: &Scene<'_>) -> Opened {
     if draft.editor.is_wanting() {
         return Err("fill in the form first: a load sends its arguments");
     }
-    let mut call = Call::of_item(&draft.item, arguments.view());
-    call.params = Object::copy(call.params.view(), &[])
-        .with("_meta", &draft.meta)
-        .to_json();
+    let call = draft.with_meta(Call::of_item(&draft.item, arguments.view()));
     let subject = bulk::subject(scene)?;
     let shown = text::clip(&scene.context.mask(&arguments.to_string()), ARGUMENT_CELLS);
     let text = Source::remark(&format!(
@@ -62,7 +60,7 @@ fn schema() -> JsonBuf {
             .with("description", description)
     };
     let properties = object! {
-        "concurrency" => field("string", "Calls in flight at once. A list, such as 1,8,32, runs as steps.").with("default", "1"),
+        "concurrency" => field("string", "Calls in flight at once: 1 or, at a rate, up to 1000. A list, such as 1,8,32, runs as steps."),
         "duration" => field("number", "Seconds for each step.").with("exclusiveMinimum", 0),
         "requests" => field("integer", "Calls in each step. Without a duration, 100.").with("minimum", 1),
         "rate" => field("string", "Calls to begin in a second, however slow the answers. A list runs as steps."),
@@ -73,7 +71,7 @@ fn schema() -> JsonBuf {
     object! { "properties" => properties }
 }
 
-fn plan_of(value: Json<'_>) -> Result<Plan, String> {
+fn plan_of(value: Json<'_>, timeouts: Timeouts) -> Result<Plan, String> {
     let seconds = |name| {
         value
             .get(name)
@@ -87,6 +85,7 @@ fn plan_of(value: Json<'_>) -> Result<Plan, String> {
     let connections = value.get("connections").as_i64().unwrap_or(1);
     Ok(Plan {
         connections: connections.clamp(1, MAX_CONNECTIONS.into()) as u16,
+        timeout: timeouts.for_request(),
         warmup: seconds("warmup").unwrap_or_default(),
         ..Plan::new(
             &levels(value, "concurrency")?,
@@ -113,7 +112,7 @@ impl Overlay for LoadForm {
         let Some(value) = self.dialog.submit(context, out) else {
             return Next::Stay;
         };
-        let kind = match plan_of(value.view()) {
+        let kind = match plan_of(value.view(), self.subject.timeouts) {
             Ok(plan) => BulkKind::Load(plan, self.call.clone()),
             Err(problem) => return Next::refuse(problem, out),
         };

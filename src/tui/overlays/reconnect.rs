@@ -7,7 +7,7 @@ use super::body::Dialog;
 use super::new_server::{map_schema, pairs_of};
 use super::overlay::{Draft, Next, Overlay, has_body};
 use super::{NO_SERVER, Opened, Scene};
-use crate::client::{Capability, Manner, ProtocolChoice, Status};
+use crate::client::{Capability, Manner, ProtocolChoice, Root, Status};
 use crate::form::Form;
 use crate::json::{Json, JsonBuf, Object, object};
 use crate::protocol::Revision;
@@ -16,19 +16,20 @@ use crate::tui::context::Context;
 use crate::tui::message::{Outbox, Work};
 use crate::tui::widgets::form::FormEditor;
 use crate::tui::widgets::viewer::Source;
-use crate::workbench::{ServerId, ServerState};
+use crate::workbench::{ONLY_RECORDED, ServerId, ServerState};
 
 struct Reconnect {
     dialog: Dialog,
     server: ServerId,
     target: Target,
+    roots: Vec<Root>,
 }
 has_body!(Reconnect.dialog);
 
 pub fn open(scene: &Scene<'_>) -> Opened {
     let server = scene.context.server().ok_or(NO_SERVER)?;
     if server.is_recorded {
-        return Err("this server is only recorded; e connects to it");
+        return Err(ONLY_RECORDED);
     }
     let target = server.server.target.clone();
     let mut form = FormEditor::new(Form::new(schema(&target)));
@@ -39,6 +40,7 @@ pub fn open(scene: &Scene<'_>) -> Opened {
         dialog: Dialog::with_form(&title, text, form),
         server: server.id,
         target,
+        roots: server.manner.roots.clone(),
     }))
 }
 
@@ -132,6 +134,7 @@ impl Reconnect {
                 .unwrap_or("auto".into())
                 .parse()?,
             without: without.collect::<Result<_, _>>()?,
+            roots: self.roots.clone(),
         };
         Ok((target, manner))
     }

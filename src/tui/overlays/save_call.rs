@@ -164,13 +164,13 @@ pub(super) fn portable_facts(state: &ServerState, context: &Context) -> JsonBuf 
         return JsonBuf::default();
     };
     let settings = std::mem::take(settings);
-    let options = &context.setup.options;
     let file = std::path::absolute(&context.setup.calls_file).unwrap_or_default();
     let is_elsewhere = match &target {
         Target::Command(launch) => Some(launch.folder().as_path()) != file.parent(),
         Target::Remote(_) | Target::Session(_) => false,
     };
-    let needs_options = state.manner.protocol != ProtocolChoice::Auto || !options.roots.is_empty();
+    let needs_options =
+        state.manner.protocol != ProtocolChoice::Auto || !state.manner.roots.is_empty();
     let has_secret = context
         .secrets
         .mask_text(&target.to_string())

@@ -94,6 +94,7 @@ pub fn roots(scene: &Scene<'_>) -> Opened {
         "required" => ["roots"],
     }));
     let paths: Vec<String> = server
+        .manner
         .roots
         .iter()
         .map(|root| text::path(&root.path))

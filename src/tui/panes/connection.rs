@@ -25,6 +25,12 @@ use crate::tui::message::{Outbox, Show, Work};
 use crate::tui::widgets::{draw_border, draw_wrapped, inside, paragraph, plain, quiet, span, wrap};
 use crate::workbench::ServerState;
 
+const NO_TAP: &str = "Waiting for traffic.
+
+In a client's config, put
+  mcp-tui tap -- COMMAND
+in place of the server's command. Its traffic shows here as soon as it starts.";
+
 /// A restart that is over sooner than this never takes the form off the screen.
 const BRIEF: Duration = Duration::from_millis(400);
 /// After this long, a handshake may never be answered.
@@ -119,12 +125,25 @@ struct Notice {
 }
 
 /// What fills the screen while there is no server, unless the picker does.
+fn welcome(context: &Context) -> String {
+    if context.setup.is_for_recordings {
+        return NO_TAP.into();
+    }
+    let [servers, help, quit] = [Action::Servers, Action::Help, Action::Quit].map(|action| {
+        context
+            .keymap
+            .label(action, false)
+            .unwrap_or_else(|| action.to_string())
+    });
+    format!("No server is connected. {servers} chooses one, {help} lists the keys, {quit} quits.")
+}
+
 pub(super) fn draw_welcome(frame: &mut Frame<'_>, area: Rect, cover: Cover, context: &Context) {
     if cover < Cover::Box {
         draw_wrapped(
             frame,
             inside(area),
-            paragraph(context.setup.welcome, Style::new()),
+            paragraph(&welcome(context), Style::new()),
         );
     }
 }

@@ -170,7 +170,7 @@ impl Rig {
             target: TargetArgs::default(),
             keeps_history: false,
             calls_file: "calls.json".into(),
-            welcome: "",
+            is_for_recordings: false,
         };
         let mut app = App::new(Context::new(setup, Keymap::default(), Secrets::default()));
         app.connect(Server::unnamed(

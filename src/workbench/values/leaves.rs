@@ -32,12 +32,58 @@ pub(super) struct Leaves {
 }
 
 /// A value that is yet to be looked into.
+#[derive(Default)]
 struct Branch<'a> {
     value: Json<'a>,
     name: String,
     owner: String,
     path: String,
     caption: Json<'a>,
+}
+
+impl<'a> Branch<'a> {
+    fn children(&self) -> impl Iterator<Item = Self> {
+        let captions = self.value.pick(CAPTIONS);
+        let caption = captions.into_iter().find(|it| it.kind() == Kind::String);
+        let member = move |(key, value): (Json<'a>, Json<'a>)| Self {
+            value,
+            name: key.text().into(),
+            owner: self.name.clone(),
+            path: self.path.clone() + &json::path_step(&key.text()),
+            caption: caption.unwrap_or_default(),
+        };
+        let item = |(index, value)| Self {
+            value,
+            name: self.name.clone(),
+            owner: self.owner.clone(),
+            path: format!("{}[{index}]", self.path),
+            caption: self.caption,
+        };
+        let items = self.value.items().take(MAX_ITEMS).enumerate();
+        self.value.members().map(member).chain(items.map(item))
+    }
+
+    /// None unless it is a text or a number that someone might pass on.
+    fn into_leaf(self, how: &str) -> Option<Leaf> {
+        let value = self.value;
+        let is_plain = matches!(value.kind(), Kind::String | Kind::Number);
+        if !is_plain || value.bytes().len() > MAX_TEXT || value.is("") {
+            return None;
+        }
+        let caption = if self.caption.bytes() == value.bytes() {
+            String::new()
+        } else {
+            json::brief(self.caption, CAPTION_CELLS)
+        };
+        let dot = if self.path.starts_with('.') { "" } else { "." };
+        Some(Leaf {
+            text: value.text().into(),
+            name: self.name,
+            owner: self.owner,
+            place: format!("{how}{dot}{}", self.path),
+            caption,
+        })
+    }
 }
 
 impl Leaves {
@@ -66,68 +112,17 @@ impl Leaves {
     fn add_data(&mut self, value: Json<'_>, how: &str) {
         let mut waiting = VecDeque::from([Branch {
             value,
-            name: String::new(),
-            owner: String::new(),
-            path: String::new(),
-            caption: Json::default(),
+            ..Branch::default()
         }]);
         let mut room = MAX_VALUES;
-        while let Some(Branch {
-            value,
-            name,
-            owner,
-            path,
-            caption,
-        }) = waiting.pop_front()
-        {
-            if path.len() > MAX_PATH {
+        while let Some(branch) = waiting.pop_front() {
+            if branch.path.len() > MAX_PATH {
                 continue;
             }
-            let own_caption = value
-                .pick(CAPTIONS)
-                .into_iter()
-                .find(|it| it.kind() == Kind::String)
-                .unwrap_or_default();
-            let members = value.members().map(|(key, value)| Branch {
-                value,
-                name: key.text().into(),
-                owner: name.clone(),
-                path: path.clone() + &json::path_step(&key.text()),
-                caption: own_caption,
-            });
-            let items = value
-                .items()
-                .take(MAX_ITEMS)
-                .enumerate()
-                .map(|(index, value)| Branch {
-                    value,
-                    name: name.clone(),
-                    owner: owner.clone(),
-                    path: format!("{path}[{index}]"),
-                    caption,
-                });
             let before = waiting.len();
-            waiting.extend(members.chain(items).take(room));
+            waiting.extend(branch.children().take(room));
             room -= waiting.len() - before;
-            if matches!(value.kind(), Kind::String | Kind::Number)
-                && (1..=MAX_TEXT).contains(&value.bytes().len())
-                && !value.is("")
-            {
-                self.found.push(Leaf {
-                    text: value.text().into(),
-                    name,
-                    owner,
-                    caption: if caption.bytes() == value.bytes() {
-                        String::new()
-                    } else {
-                        json::brief(caption, CAPTION_CELLS)
-                    },
-                    place: format!(
-                        "{how}{}{path}",
-                        if path.starts_with('.') { "" } else { "." }
-                    ),
-                });
-            }
+            self.found.extend(branch.into_leaf(how));
         }
     }
 

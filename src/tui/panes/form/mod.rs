@@ -63,6 +63,16 @@ impl Draft {
     fn has_meta(&self) -> bool {
         self.meta.view().members().next().is_some()
     }
+
+    /// The call with the `_meta` that the user gave its item.
+    pub fn with_meta(&self, mut call: Call) -> Call {
+        if self.has_meta() {
+            call.params = Object::copy(call.params.view(), &[])
+                .with("_meta", &self.meta)
+                .to_json();
+        }
+        call
+    }
 }
 
 impl FormPane {
@@ -158,14 +168,11 @@ impl FormPane {
         }
     }
 
-    /// The call with the `_meta` that the user gave its item.
-    fn with_meta(&self, item: &ItemRef, mut call: Call) -> Call {
-        if let Some(draft) = self.drafts.get(item).filter(|draft| draft.has_meta()) {
-            call.params = Object::copy(call.params.view(), &[])
-                .with("_meta", &draft.meta)
-                .to_json();
+    fn with_meta(&self, item: &ItemRef, call: Call) -> Call {
+        match self.drafts.get(item) {
+            Some(draft) => draft.with_meta(call),
+            None => call,
         }
-        call
     }
 
     /// A call of the selected item with these arguments.

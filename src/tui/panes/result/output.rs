@@ -1,5 +1,6 @@
 //! Under a result: what the server logged and printed while the call ran.
 
+use itertools::Itertools;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 
@@ -133,7 +134,7 @@ fn text_of(printed: &[Entry]) -> String {
         Some(data) => data.text().trim_end().to_owned(),
         None => text::without_colour(&String::from_utf8_lossy(&entry.bytes)),
     };
-    Vec::from_iter(printed.iter().map(said)).join("\n")
+    printed.iter().map(said).join("\n")
 }
 
 fn cause_of(ended: &Ended) -> String {

@@ -8,12 +8,12 @@ use crate::client::Batch;
 use crate::traffic::Secrets;
 
 /// It holds each batch until that is judged, so a slow rule slows the server and not the front end.
-pub(super) struct Judge {
+pub(super) struct CheckerThread {
     batches: mpsc::Sender<Batch>,
     thread: JoinHandle<()>,
 }
 
-impl Judge {
+impl CheckerThread {
     /// The entries are numbered from 0 as they are given, just as a log numbers them.
     pub fn start(secrets: Secrets, report: impl Fn(Judgments) + Send + 'static) -> Self {
         let (batches, queue) = mpsc::channel::<Batch>();
