@@ -91,6 +91,7 @@ pub enum Command {
     /// Call a tool
     #[command(after_help = CALL_EXAMPLES)]
     Call {
+        /// The tool's name, as `list tools` prints it
         tool: String,
         #[command(flatten)]
         arguments: Arguments,
@@ -104,6 +105,7 @@ pub enum Command {
     },
     /// Get a prompt
     Prompt {
+        /// The prompt's name, as `list prompts` prints it
         name: String,
         #[command(flatten)]
         arguments: Arguments,
@@ -114,6 +116,7 @@ pub enum Command {
     },
     /// Read a resource
     Read {
+        /// The whole URI, with a template's variables filled in
         uri: String,
         #[command(flatten)]
         output: Output,
@@ -133,6 +136,7 @@ pub enum Command {
     },
     /// Send any request
     Send {
+        /// Such as tools/list
         method: String,
         /// Its params: JSON, @FILE, or - for stdin
         #[arg(value_name = "JSON")]
@@ -250,8 +254,12 @@ pub enum Command {
     },
     /// End a session, and its server
     Stop {
-        #[arg(value_parser = sessions::check_name)]
-        name: String,
+        /// The name that start was given
+        #[arg(value_parser = sessions::check_name, required_unless_present = "session")]
+        name: Option<String>,
+        /// The session, in place of NAME
+        #[arg(long, value_name = "NAME", value_parser = sessions::check_name, conflicts_with = "name")]
+        session: Option<String>,
     },
     /// Print a skill file that tells a coding agent how to use mcp-tui
     Guide,
@@ -261,7 +269,7 @@ pub enum Command {
     Serve {
         file: Option<PathBuf>,
         /// Serve Streamable HTTP instead of stdio; port 0 takes a free one
-        #[arg(long, value_name = "127.0.0.1:PORT")]
+        #[arg(long, visible_alias = "listen", value_name = "127.0.0.1:PORT")]
         http: Option<SocketAddr>,
     },
     /// Print a shell's completion script
@@ -296,6 +304,7 @@ pub struct Tapping {
 
 #[derive(Debug, Args)]
 pub struct Starting {
+    /// A name for the session
     #[arg(value_parser = sessions::check_name)]
     pub name: String,
     /// Restart the server when a file here changes
@@ -310,7 +319,10 @@ pub struct Starting {
 pub struct Testing {
     /// The saved calls
     #[arg(default_value = crate::store::saved_calls::DEFAULT_FILE)]
-    pub file: PathBuf,
+    file: PathBuf,
+    /// The saved calls, in place of FILE
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    calls: Option<PathBuf>,
     /// Run only this call, after those whose values it needs
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
@@ -320,6 +332,12 @@ pub struct Testing {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+}
+
+impl Testing {
+    pub fn file(&self) -> &Path {
+        self.calls.as_ref().unwrap_or(&self.file)
+    }
 }
 
 #[derive(Debug, Args)]

@@ -19,7 +19,7 @@ use std::path::Path;
 pub use bulk::{Fuzzing, Loading};
 pub use call_line::call_line;
 pub use checking::Checking;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 pub use commands::{
     Arguments, Cli, Command, Comparing, Connecting, Output, Screen, Starting, Tapping, Testing,
@@ -37,7 +37,7 @@ use crate::text;
 pub fn parse(mut words: Vec<OsString>) -> Result<Cli, clap::Error> {
     let cli = match Cli::try_parse_from(&words) {
         Err(error) if error.kind() == ErrorKind::UnknownArgument => {
-            return with_bare_url(&words).ok_or(error);
+            return with_bare_url(&words).ok_or_else(|| without_tip(error));
         }
         Err(error) if error.kind() == ErrorKind::DisplayHelp && words.contains(&"-h".into()) => {
             return Err(brief::grammar()
@@ -47,6 +47,9 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Cli, clap::Error> {
         }
         parsed => parsed?,
     };
+    if cli.command.is_some() {
+        return Ok(with_bare_url(&words).unwrap_or(cli));
+    }
     let at = words.len() - cli.screen.words.len();
     let Some(first) = cli.screen.words.first() else {
         return Ok(cli);
@@ -71,6 +74,12 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Cli, clap::Error> {
     Cli::try_parse_from(words)
 }
 
+fn is_url(word: &str) -> bool {
+    ["http://", "https://", "ws://", "wss://"]
+        .iter()
+        .any(|scheme| word.starts_with(scheme))
+}
+
 fn is_node_script(path: &str) -> bool {
     Path::new(path)
         .extension()
@@ -91,11 +100,20 @@ fn unknown_word(word: &str) -> clap::Error {
     grammar.error(ErrorKind::InvalidSubcommand, message)
 }
 
-/// A command takes a URL without `--url` too, where that word can be nothing else.
+/// Clap would advise `--` before the word, which here makes it the server's command.
+fn without_tip(mut error: clap::Error) -> clap::Error {
+    error.remove(ContextKind::Suggested);
+    error
+}
+
+/// A command that is given no other server takes a URL without `--url` too.
 fn with_bare_url(words: &[OsString]) -> Option<Cli> {
+    if words.contains(&"--".into()) {
+        return None;
+    }
     let mut urls = (1..words.len())
         .rev()
-        .filter(|&at| words[at].to_string_lossy().contains("://"));
+        .filter(|&at| is_url(&words[at].to_string_lossy()));
     urls.find_map(|at| {
         let cli = Cli::try_parse_from([&words[..at], &["--url".into()], &words[at..]].concat());
         cli.ok().filter(|cli| cli.command.is_some())

@@ -154,8 +154,9 @@ fn as_json(difference: &Difference) -> JsonBuf {
         object! {
             "kind" => change.kind,
             "name" => change.name,
+            "breaking" => change.verdict == Verdict::Breaking,
             "verdict" => change.verdict.to_string(),
-            "what" => change.what,
+            "message" => change.what,
             "example" => change.example,
             "before" => before,
             "after" => after,

@@ -16,6 +16,7 @@ use crate::store::saved_calls::{self, Edit};
 use crate::store::{FileError, Folders};
 use crate::text;
 use crate::traffic::{Secrets, Tone};
+use crate::workbench::flow;
 
 /// How many of the latest lines are shown while it runs.
 const LIVE_LINES: usize = 12;
@@ -58,10 +59,10 @@ pub(super) async fn run(fuzzing: &Fuzzing, printer: &Printer, connecting: &Conne
         } else {
             printer.rows(&rows(&report, &secrets, command))
         };
-        let saved = fuzzing
-            .save
-            .as_deref()
-            .map_or(Ok(()), |path| save(&report, path));
+        let saved = fuzzing.save.as_deref().map_or(Ok(()), |path| {
+            let facts = flow::portable_facts(&server, &options.manner(), path, &secrets);
+            save(&report, path, facts, &secrets)
+        });
         ended = ended
             .and(ignoring_closed_pipe(printed))
             .and(saved.map_err(Failure::from));
@@ -122,31 +123,24 @@ fn rows(
 }
 
 /// Adds the failures that the file does not have yet.
-fn save(report: &Report, path: &Path) -> Result<(), FileError> {
+fn save(report: &Report, path: &Path, server: JsonBuf, secrets: &Secrets) -> Result<(), FileError> {
     let known = saved_calls::load(path)?.calls;
-    let mut calls: Vec<_> = report
-        .failures
-        .iter()
-        .map(fuzz::Failure::as_saved)
-        .collect();
+    let failures = report.failures.iter();
+    let mut calls: Vec<_> = failures.map(|failure| failure.as_saved(secrets)).collect();
     calls.retain(|call| {
         !known
             .iter()
             .any(|other| other.id == call.id && other.arguments == call.arguments)
     });
-    if !calls.is_empty() {
-        let told = format!(
-            "saved {} to {}",
-            text::count(calls.len(), "call"),
-            text::path(path)
-        );
-        saved_calls::edit(
-            &Folders::of_user()?,
-            path,
-            Edit::Append(calls),
-            JsonBuf::default(),
-        )?;
-        text::say(&told);
+    if calls.is_empty() {
+        return Ok(());
+    }
+    let count = text::count(calls.len(), "call");
+    let edit = Edit::Append(calls);
+    let saved = saved_calls::edit(&Folders::of_user()?, path, edit, server.clone())?;
+    text::say(&format!("saved {count} to {}", text::path(path)));
+    if let Some(doubt) = saved.doubt_about(&server) {
+        text::say(doubt);
     }
     Ok(())
 }

@@ -169,7 +169,7 @@ async fn dispatch(command: Command) -> Done {
             starting,
             connecting,
         } => sessions::start(starting, connecting).await,
-        Command::Stop { name } => sessions::stop(&name),
+        Command::Stop { name, session } => sessions::stop(&name.or(session).unwrap_or_default()),
         Command::Jq => Ok(crate::jq::work()?),
         Command::Open { .. } | Command::Tap(_) | Command::Keep => {
             Err(Exit::Usage.with("that command belongs to another front end"))

@@ -4,11 +4,13 @@
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, IsTerminal, Write};
 
+use itertools::Itertools;
+
 use crate::check::{Judgments, Rule};
 use crate::client::Event;
 use crate::protocol::{ListKind, Shape};
 use crate::store::FileError;
-use crate::text;
+use crate::text::{self, traceback};
 use crate::traffic::{Channel, Entry, Log, Secrets, Summary};
 use crate::workbench::{Report, is_output};
 
@@ -94,6 +96,19 @@ impl Monitor {
             Some(format!("\n  {source:8} {}", boxes.strip(&plain)?))
         };
         self.output.iter().filter_map(line).collect()
+    }
+
+    /// What the server has raised since its last call began, if it has printed a traceback.
+    pub fn raised(&self) -> Option<String> {
+        let stderr = self
+            .output
+            .iter()
+            .filter(|entry| entry.channel == Channel::Stderr);
+        let printed = stderr
+            .map(|entry| String::from_utf8_lossy(&entry.bytes))
+            .join("\n");
+        let printed = self.secrets.mask_text(&text::without_colour(&printed));
+        traceback::is_in(&printed).then(|| traceback::summary(&printed))
     }
 
     fn show_traffic(&mut self, entries: &[Entry]) {

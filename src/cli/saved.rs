@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::driver::Driver;
 use crate::args::{Choice, Connecting, Failure};
+use crate::client::ProtocolChoice;
 use crate::config::Server;
 use crate::json::Json;
 use crate::store::saved_calls::{self, SavedCalls};
@@ -61,9 +62,16 @@ pub(super) fn driver_for(
         target.label(),
         text::path(path)
     ));
-    Driver::for_server(
-        connecting.target.adjust(Server::unnamed(target))?,
-        connecting,
-        secrets,
-    )
+    let server = connecting.target.adjust(Server::unnamed(target))?;
+    let mut driver = Driver::for_server(server, connecting, secrets)?;
+    let options = driver.options();
+    if let Some(named) = saved.server.get("protocol").as_str()
+        && options.protocol == ProtocolChoice::Auto
+        && options.profile.is_none()
+    {
+        options.protocol = named
+            .parse()
+            .map_err(|problem| FileError::reading(path, format!("server: protocol: {problem}")))?;
+    }
+    Ok(driver)
 }

@@ -14,16 +14,20 @@ use crate::text;
 use crate::workbench::flow::{self, Answered, Flow, Hindrance, Judge};
 
 pub(super) async fn run(testing: &Testing, printer: &Printer, connecting: &Connecting) -> Done {
-    let saved = load_calls(&testing.file)?;
+    let saved = load_calls(testing.file())?;
     let calls = chosen(&saved.calls, testing)?;
-    let driver = driver_for(&saved, &testing.file, connecting)?;
+    let driver = driver_for(&saved, testing.file(), connecting)?;
     let secrets = driver.secrets.clone();
-    let mut judge = Judge::new(&testing.file, testing.update, &secrets);
+    let mut judge = Judge::new(testing.file(), testing.update, &secrets);
     let mut cases = Vec::new();
     let work = async |driver: &mut Driver, info: ServerInfo, _| {
         // With the tools listed, the checker can hold their results to their schemas.
-        if info.offers(ListKind::Tools) {
-            let _ = driver.list(ListKind::Tools).await?;
+        if info.offers(ListKind::Tools)
+            && let Ok(listing) = driver.list(ListKind::Tools).await?
+        {
+            for warning in flow::misfits(&calls, &listing.items) {
+                driver.warn(&warning);
+            }
         }
         let mut flow = Flow::default();
         for call in &calls {
@@ -88,11 +92,15 @@ async fn run_one(
         }
     };
     let (outcome, elapsed) = driver.call(ready.call).await?;
-    let judgment = judge.judge(saved, &Answered { outcome, elapsed }).await;
+    let mut judgment = judge.judge(saved, &Answered { outcome, elapsed }).await;
     flow.keep(&judgment);
     let ending = if judgment.differences.is_empty() {
         Ending::Passed
     } else {
+        let raised = driver.monitor.raised();
+        judgment
+            .differences
+            .extend(raised.map(|raised| format!("stderr: {raised}")));
         Ending::Failed
     };
     Ok(Case {

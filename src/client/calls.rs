@@ -10,8 +10,10 @@ use tokio::time::Instant;
 use super::session::Session;
 use super::{Call, CallError, CallId, Capability, Event, Outcome, Stop, answers};
 use crate::json::{Encode, Json, JsonBuf, Object};
-use crate::protocol::{ListKind, ResultKind, TaskSupport, code, method, skills};
+use crate::protocol::{ListKind, ResultKind, RpcError, TaskSupport, code, method, skills};
 use crate::transport::{Backoff, Fault};
+
+const NO_OWN_REQUESTS: &str = "in this revision a server asks by input_required, and sends no requests; try --protocol legacy";
 
 /// How many rounds in a row may go by without a person.
 const MAX_UNATTENDED_ROUNDS: usize = 16;
@@ -87,6 +89,13 @@ impl Drop for Underway<'_> {
     }
 }
 
+/// Whether the server complains that it could not send a request.
+fn names_own_request(error: &RpcError) -> bool {
+    let said = error.summary();
+    let asking = [method::ELICIT, method::SAMPLE, method::LIST_ROOTS];
+    asking.iter().any(|method| said.contains(method))
+}
+
 impl Session {
     /// Runs a call and reports its end. Once `cancelled` fires or its sender is dropped, the call
     /// is cancelled.
@@ -104,6 +113,12 @@ impl Session {
             fault = self.peer.lost() => Err(fault.into()),
             _ = cancelled => Err(CallError::Cancelled),
         };
+        if let Err(CallError::Server(error)) = &outcome
+            && self.info.revision.is_modern()
+            && names_own_request(error)
+        {
+            self.context.warn(NO_OWN_REQUESTS.into());
+        }
         self.context
             .emit(Event::Finished(id, outcome, started.elapsed()));
         id

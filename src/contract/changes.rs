@@ -162,13 +162,16 @@ fn of_server(old: Json<'_>, new: Json<'_>) -> Vec<Change> {
         return changes;
     }
     let [before, after] = [old, new].map(|about| capabilities(about.get("capabilities")));
+    // Revisions differ in which capabilities there are, and SDKs in which they declare for each.
+    let (verdict, what) = match [old, new].map(|about| about.get("protocolVersion").as_str()) {
+        [Some(was), Some(now)] if was != now => (
+            Verdict::Undecided,
+            format!("it is gone, but the revision is {now} and was {was}"),
+        ),
+        _ => (Verdict::Breaking, "it is gone".into()),
+    };
     for lost in before.iter().filter(|name| !after.contains(name)) {
-        changes.push(Change::new(
-            "capability",
-            lost,
-            Verdict::Breaking,
-            "it is gone",
-        ));
+        changes.push(Change::new("capability", lost, verdict, &what));
     }
     for gained in after.iter().filter(|name| !before.contains(name)) {
         changes.push(Change::new(

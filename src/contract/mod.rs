@@ -16,7 +16,7 @@ use crate::json::{self, Encode, Json, JsonBuf, Kind, Object, object};
 use crate::protocol::{Item, ListKind, ServerInfo};
 
 pub struct Contract {
-    /// The `serverInfo`, `capabilities` and `instructions`. Missing where only a list is known.
+    /// The `serverInfo`, `protocolVersion`, `capabilities` and `instructions`. Missing where only a list is known.
     about: JsonBuf,
     /// The lists that are known, each in the order of its ids.
     lists: Vec<(ListKind, Vec<Item>)>,
@@ -27,6 +27,7 @@ impl Contract {
     pub fn write(info: &ServerInfo, items: &[Item]) -> JsonBuf {
         let about = object! {
             "serverInfo" => info.identity(),
+            "protocolVersion" => info.revision.name(),
             "capabilities" => in_order(info.capabilities()),
             "instructions" => info.instructions(),
         };
@@ -77,6 +78,7 @@ impl Contract {
                 .pick(["serverInfo", "capabilities", "instructions"]);
         let about = object! {
             "serverInfo" => identity,
+            "protocolVersion" => json.get("protocolVersion"),
             "capabilities" => capabilities,
             "instructions" => instructions,
         };

@@ -22,8 +22,8 @@ pub(super) struct Lists {
     has_changed: PerKind<bool>,
     /// Each list's pages so far, and the cursors that have been followed.
     loading: HashMap<ListKind, (Pages, HashSet<JsonBuf>)>,
-    /// The tools as they were when a caller was last told of a restart. None before the first start.
-    told_tools: Option<Arc<[Item]>>,
+    /// The lists as they were when a caller was last told of a restart. None before the first start.
+    told: Option<PerKind<Arc<[Item]>>>,
 }
 
 impl Lists {
@@ -41,7 +41,7 @@ impl Lists {
 
     /// Takes it that callers know the lists as they are known here.
     pub fn count_as_told(&mut self) {
-        self.told_tools = Some(self.known[ListKind::Tools].clone());
+        self.told = Some(self.known.clone());
     }
 
     /// A list that the server says has changed will differ again once it starts afresh.
@@ -52,7 +52,7 @@ impl Lists {
     }
 
     fn set(&mut self, kind: ListKind, items: Arc<[Item]>) {
-        self.has_changed[kind] |= self.told_tools.is_some() && items != self.known[kind];
+        self.has_changed[kind] |= self.told.is_some() && items != self.known[kind];
         self.known[kind] = items;
     }
 }
@@ -89,7 +89,7 @@ impl Keeper {
 
     /// Sends the notifications of each list that a restart has changed, or has not given in time.
     pub(super) fn announce_list_changes(&mut self) {
-        if self.lists.told_tools.is_none() {
+        if self.lists.told.is_none() {
             self.lists.count_as_told();
             self.restart_cause = None;
             return;
@@ -140,17 +140,18 @@ impl Keeper {
         }
     }
 
-    /// Tells the first caller after a restart why that was, and what it has done to the tools. A
+    /// Tells the first caller after a restart why that was, and what it has done to the lists. A
     /// screen shows that itself.
     pub(super) fn tell_of_restart(&mut self, caller: CallerId) {
         if self.callers.is_screen(caller) || self.is_outdated {
             return;
         }
-        let (Some(cause), Some(before)) = (self.restart_cause.take(), &self.lists.told_tools)
-        else {
+        let (Some(cause), Some(before)) = (self.restart_cause.take(), &self.lists.told) else {
             return;
         };
-        let changes = contract::of_list(before, &self.lists.known[ListKind::Tools]);
+        let changes = ListKind::core()
+            .flat_map(|kind| contract::of_list(&before[kind], &self.lists.known[kind]))
+            .collect();
         self.lists.count_as_told();
         let mut notice = format!("the server has restarted: {cause}");
         if self.follows_lists() {
@@ -165,17 +166,22 @@ impl Keeper {
 
 fn in_lines(mut changes: Vec<Change>) -> String {
     if changes.is_empty() {
-        return "\n  its tools are as they were".into();
+        return "\n  its tools, prompts and resources are as they were".into();
     }
     changes.sort_by_key(|change| change.verdict);
     let mut lines = String::new();
     for Change {
+        kind,
         verdict,
         name,
         what,
         ..
     } in changes.iter().take(MAX_NAMED)
     {
+        let name = match *kind {
+            "tool" => name.clone(),
+            other => format!("{other} {name}"),
+        };
         lines += &format!("\n  {} {verdict:9}  {name}: {what}", verdict.mark());
     }
     if let Some(rest @ 1..) = changes.len().checked_sub(MAX_NAMED) {

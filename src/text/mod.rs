@@ -4,6 +4,7 @@ mod boxes;
 mod difference;
 mod places;
 mod secret_names;
+pub mod traceback;
 mod units;
 mod visible;
 

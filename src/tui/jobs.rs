@@ -22,7 +22,7 @@ use crate::json::JsonBuf;
 use crate::protocol::content::encode_base64;
 use crate::protocol::{Item, MAX_MESSAGE};
 use crate::store::history::{History, PastCall};
-use crate::store::saved_calls::{Edit, SavedCall};
+use crate::store::saved_calls::{Edit, SavedCall, SavedCalls};
 use crate::store::{
     FileError, Folders, layout, open_recording, recent, saved_calls, write_entries,
 };
@@ -61,10 +61,7 @@ impl Jobs {
                     loaded(saved.map(|saved| Loaded::SavedCalls(saved.calls))),
                 )
             }
-            Job::SaveCall(call, facts) => {
-                let told = self.told_of_saving("saved", std::slice::from_ref(&call));
-                tell(self.edit_calls(Edit::Put(call), facts).map(drop), told)
-            }
+            Job::SaveCall(call, facts) => self.save_calls("saved", Edit::Put(call), facts),
             Job::SaveFlow(made, facts) => {
                 let calls = flow::from_calls(&made, &self.secrets);
                 let captures = calls.iter().map(|call| call.capture.len()).sum();
@@ -73,12 +70,14 @@ impl Jobs {
                     text::count(calls.len(), "call"),
                     text::count(captures, "captured value")
                 );
-                let told = self.told_of_saving(&what, &calls);
-                tell(self.edit_calls(Edit::Append(calls), facts).map(drop), told)
+                self.save_calls(&what, Edit::Append(calls), facts)
             }
             Job::EditSavedCalls(asker, edit) => {
-                let calls = self.edit_calls(edit, JsonBuf::default());
-                Reply::For(asker, loaded(calls.map(Loaded::SavedCalls)))
+                let saved = self.edit_calls(edit, JsonBuf::default());
+                Reply::For(
+                    asker,
+                    loaded(saved.map(|saved| Loaded::SavedCalls(saved.calls))),
+                )
             }
             Job::FindServers(asker) => Reply::For(asker, self.find_servers()),
             Job::SaveServer {
@@ -182,21 +181,29 @@ impl Jobs {
         Ok(Loaded::Forgotten(kept))
     }
 
-    fn edit_calls(&self, edit: Edit, server: JsonBuf) -> Result<Vec<SavedCall>, FileError> {
+    fn edit_calls(&self, edit: Edit, server: JsonBuf) -> Result<SavedCalls, FileError> {
         saved_calls::edit(&self.folders, &self.calls_file, edit, server)
     }
 
-    /// A secret has become a variable, which the user may not have heard of.
-    fn told_of_saving(&self, what: &str, calls: &[SavedCall]) -> String {
-        let needed = calls.iter().flat_map(SavedCall::environment);
+    /// Saves calls, and tells of anything that a run of them will lack.
+    fn save_calls(&self, what: &str, edit: Edit, server: JsonBuf) -> Reply {
+        let needed = edit.added().iter().flat_map(SavedCall::environment);
         let unset: BTreeSet<String> = needed
             .filter(|name| std::env::var_os(name).is_none())
             .collect();
-        let told = format!("{what} to {}", text::path(&self.calls_file));
-        if unset.is_empty() {
-            return told;
+        let mut told = format!("{what} to {}", text::path(&self.calls_file));
+        if !unset.is_empty() {
+            told = format!("set {} before a run; {told}", unset.iter().join(", "));
         }
-        format!("set {} before a run; {told}", unset.into_iter().join(", "))
+        let saved = self.edit_calls(edit, server.clone());
+        if let Some(doubt) = saved
+            .as_ref()
+            .ok()
+            .and_then(|saved| saved.doubt_about(&server))
+        {
+            told += &format!("; {doubt}");
+        }
+        tell(saved.map(drop), told)
     }
 
     /// Tries a call on a result. That becomes its snapshot, if it is to have one.

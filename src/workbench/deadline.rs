@@ -150,4 +150,19 @@ mod tests {
                 .is_err()
         );
     }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_person_at_a_login_page_stops_the_clock() {
+        let visit = LoginEvent::Visit {
+            url: "http://localhost/".parse().unwrap(),
+            paste: tokio::sync::mpsc::channel(1).0,
+        };
+        let mut deadline = Deadline::new(2 * SECOND);
+        deadline.take_login(&visit, true);
+        assert!(timeout(1000 * SECOND, deadline.passed()).await.is_err());
+        deadline.take_login(&LoginEvent::Token(None), true);
+        assert_eq!(deadline.passed().await, 2 * SECOND);
+        deadline.take_login(&visit, false);
+        assert_eq!(deadline.passed().await, 2 * SECOND);
+    }
 }

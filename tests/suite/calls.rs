@@ -170,3 +170,11 @@ fn a_message_goes_to_the_server_that_it_was_composed_for() {
     screen.see("-32601");
     assert!(!home.read("seen").contains("detour"));
 }
+
+#[test]
+fn a_wrapped_traceback_opens_at_the_tools_own_exception() {
+    let home = Home::new();
+    let mut screen = Terminal::with(&home, &with_script("", &raising(0)), (80, 24), &[]);
+    screen.see("▸ echo").press(ENTER).press("hi\r");
+    screen.see("opens server.py:9").see("KeyError: 'a'");
+}

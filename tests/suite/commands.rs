@@ -403,3 +403,44 @@ fn rows_are_printed_as_csv_and_anything_else_is_refused() {
     home.run("call add a=1 b=2 --csv --demo")
         .fails(1, "no list of like objects");
 }
+
+#[test]
+fn every_command_takes_a_bare_url_unless_another_server_is_given() {
+    let home = Home::new();
+    let (_server, url) = home.listen("serve --listen 127.0.0.1:0");
+    home.run(&format!("call add a=2 b=40 {url}")).prints("42");
+    home.write(
+        "contract.json",
+        home.run(&format!("describe --json {url}")).out,
+    );
+    home.run(&format!("diff contract.json {url}"))
+        .prints("no changes");
+    home.run(&format!("fuzz add --requests 2 {url}"))
+        .prints("add");
+    home.script("read a://b extra", json!({}))
+        .fails(2, "unexpected argument 'extra'");
+    home.run(&format!("logout {url} --demo"))
+        .fails(2, "cannot be used with");
+}
+
+#[test]
+fn an_option_that_cannot_apply_is_named() {
+    let home = Home::new();
+    home.run("call add a=1 b=1 --insecure --demo")
+        .prints("2")
+        .says("do nothing for a server");
+    home.run("call add --task --as codex --demo")
+        .fails(2, "cannot be used with");
+}
+
+#[test]
+fn a_tool_that_asks_in_the_older_way_is_told_the_option_for_that() {
+    let discovered =
+        json!({"resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": {}});
+    let error = json!({"code": -32600, "message": "Cannot send 'elicitation/create'"});
+    let script =
+        json!({"server/discover": [{"result": discovered}], "tools/call": [{"error": error}]});
+    Home::new()
+        .script("call echo", script)
+        .fails(5, "try --protocol legacy");
+}

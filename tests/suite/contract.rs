@@ -57,8 +57,8 @@ fn a_renamed_tool_and_a_required_field_break_in_every_format() {
     let report: Value = serde_json::from_str(&diff("--json")).unwrap();
     let change = &report["changes"][1];
     assert_eq!(
-        [&change["name"], &change["verdict"], &change["example"]],
-        [&json!("make"), &json!("breaking"), &json!({})]
+        [&change["name"], &change["breaking"], &change["example"]],
+        [&json!("make"), &json!(true), &json!({})]
     );
 }
 
@@ -109,4 +109,18 @@ fn a_file_that_is_no_contract_and_an_unknown_name_are_named() {
     home.run("diff other.json --demo")
         .fails(1, "other.json: it lists no tools");
     home.run("describe ad --demo").fails(2, "did you mean add?");
+}
+
+#[test]
+fn a_capability_that_another_revision_lacks_is_undecided() {
+    let home = Home::new();
+    let contract = |revision: &str, capabilities: Value| {
+        json!({"protocolVersion": revision, "capabilities": capabilities, "tools": []}).to_string()
+    };
+    home.write("old.json", contract("2025-11-25", json!({"logging": {}})));
+    home.write("same.json", contract("2025-11-25", json!({})));
+    home.write("new.json", contract("2026-07-28", json!({})));
+    home.run("diff old.json same.json").fails(6, "");
+    home.run("diff old.json new.json")
+        .prints("the revision is 2026-07-28 and was 2025-11-25");
 }

@@ -356,3 +356,20 @@ fn a_container_without_input_is_told_of_the_option() {
     home.write("run", "exit 0");
     run(&home, "info -- docker run --rm image", &[]).fails(4, "without -i");
 }
+
+#[test]
+fn load_and_fuzzing_go_by_an_entrys_roots_and_timeout_on_the_screen_too() {
+    let home = Home::new();
+    home.write("shelf/book", "");
+    let roots = json!([{"uri": format!("file://{}", home.path("shelf").display())}]);
+    let script = json!({"tools/call": [{"send": {"id": "r", "method": "roots/list"}}]});
+    let servers = scripted(script, json!({"roots": roots, "requestTimeout": 300}));
+    home.write("c.json", json!({"mcpServers": servers}).to_string());
+    let ran = home.run("fuzz echo --requests 1 --config c.json");
+    assert!(ran.out.contains("no answer came within 300 ms"), "{ran:#?}");
+    home.write("seen", "");
+    let mut screen = terminal::Terminal::start(&home, &words("--config c.json"));
+    screen.see("▸ echo").press("M").see("Load on echo");
+    screen.press("\t\t1\r").see("no answer came in time");
+    assert!(home.read("seen").contains(r#""name":"shelf""#));
+}

@@ -224,6 +224,7 @@ fn answers_go_to_the_elicitations_in_both_eras() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn the_file_gives_its_server_variables() {
     let home = Home::new();
@@ -283,4 +284,52 @@ fn a_snapshot_follows_its_call_to_a_new_name() {
         .lose("Edit the saved call")
         .see("close it");
     test(&home, "", &server).prints("✓ close it");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_chosen_revision_is_saved_with_the_server_and_another_servers_file_is_told_of() {
+    let home = Home::new();
+    let save_echo = |words: &[String], told: &str| {
+        let mut screen = Terminal::start(&home, words);
+        screen
+            .see("▸ echo")
+            .press(ENTER)
+            .press("hi\r")
+            .see("Echo: hi");
+        screen.press(ESC).press("F").see("1 of 1 chosen");
+        screen.press(ENTER).see(told);
+    };
+    save_echo(
+        &with_script("--protocol 2025-03-26", &json!({})),
+        "saved 1 call",
+    );
+    home.write("seen", "");
+    home.run("test --calls mcp-calls.json").prints("1 passed");
+    assert!(
+        home.read("seen")
+            .contains(r#""protocolVersion":"2025-03-26""#)
+    );
+    save_echo(
+        &with_script("", &json!({"end": []})),
+        "it names another server",
+    );
+}
+
+#[test]
+fn a_mistyped_argument_is_warned_of_and_a_failure_says_what_was_raised() {
+    let home = Home::new();
+    let calls = json!([{"name": "typo", "tool": "echo", "arguments": {"mesage": "hi"}}]);
+    home.write(
+        "mcp-calls.json",
+        json!({"version": 1, "calls": calls}).to_string(),
+    );
+    home.script("test", json!({}))
+        .prints("1 passed")
+        .says("typo misses its tool's schema");
+    let ran = home.script("test", raising(200));
+    assert!(
+        ran.out.contains("stderr: KeyError: 'a' (server.py:9)"),
+        "{ran:#?}"
+    );
 }

@@ -187,3 +187,20 @@ fn the_screen_fuzzes_the_selected_tool_and_puts_a_failure_into_its_form() {
         .see(r#"↗ {"n":12346}"#);
     screen.press("jjj\r").lose("Fuzzing").see(r#"{"n":12346}"#);
 }
+
+#[test]
+fn a_saved_failure_passes_once_the_tool_answers_or_refuses_in_its_own_words() {
+    let home = Home::new();
+    home.script("fuzz echo --requests 3 --save found.json", raising(200))
+        .fails(6, "saved 1 call");
+    home.run("test found.json").fails(6, "using ");
+    let refusing = |said: &str| {
+        let result = json!({"content": [{"type": "text", "text": said}], "isError": true});
+        json!({"tools/call": [{"result": result}]})
+    };
+    home.script("test found.json", refusing("list index out of range"))
+        .fails(6, "");
+    home.script("test found.json", refusing("the message is empty"))
+        .prints("1 passed");
+    home.script("test found.json", json!({})).prints("1 passed");
+}

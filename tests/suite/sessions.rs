@@ -147,6 +147,25 @@ fn the_first_command_after_a_restart_says_what_breaks_a_caller() {
 }
 
 #[test]
+fn a_restart_tells_of_prompts_too() {
+    let script = |is_required: bool| {
+        let info = json!({
+            "protocolVersion": "2025-11-25",
+            "capabilities": {"tools": {}, "prompts": {}},
+            "serverInfo": {"name": "scripted", "version": "1"}
+        });
+        let prompt =
+            json!({"name": "triage", "arguments": [{"name": "tone", "required": is_required}]});
+        json!({"initialize": [{"result": info}], "prompts/list": [{"result": {"prompts": [prompt]}}]})
+    };
+    let session = Session::watching(script(false));
+    session.0.save(script(true));
+    session
+        .run("call echo")
+        .says("✗ breaking   prompt triage: ");
+}
+
+#[test]
 fn a_pushed_event_goes_on_after_a_save() {
     let home = Home::new();
     home.save(json!({}));

@@ -4,8 +4,8 @@ use super::symptom::Symptom;
 use super::trying::Outcome;
 use crate::bulk::Row;
 use crate::client::Call;
-use crate::json::{JsonBuf, object};
-use crate::protocol::{Item, ListKind, code};
+use crate::json::{Encode, JsonBuf, object};
+use crate::protocol::{Item, ListKind};
 use crate::store::saved_calls::SavedCall;
 use crate::text;
 use crate::traffic::{Secrets, Tone};
@@ -104,7 +104,7 @@ impl Failure {
     }
 
     /// A saved call that passes once the failure is mended.
-    pub fn as_saved(&self) -> SavedCall {
+    pub fn as_saved(&self, secrets: &Secrets) -> SavedCall {
         let name = format!("{} {}", self.tool.id, self.symptom.kind);
         let mut saved = SavedCall::new(
             &name,
@@ -112,9 +112,13 @@ impl Failure {
             &self.tool.id,
             self.arguments.clone(),
         );
-        if self.misfit.is_some() {
-            saved.expect.error = Some(String::new());
-            saved.expect.jq = Some(format!(".code != {}", code::INTERNAL_ERROR));
+        saved.expect.may_refuse = true;
+        // Some SDKs word a slip like a refusal, and only their stderr tells the two apart.
+        if let Some(said) = &self.symptom.said
+            && said.len() <= QUOTED_CELLS
+            && secrets.mask_text(said) == *said
+        {
+            saved.expect.jq = Some(format!(".content[0].text != {}", said.to_json()));
         }
         saved
     }

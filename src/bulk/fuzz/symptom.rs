@@ -7,62 +7,9 @@ use itertools::Itertools;
 use crate::check::Finding;
 use crate::client::{CallError, Stop};
 use crate::protocol::code;
-use crate::text::{self, FileLine};
+use crate::text;
+use crate::text::traceback::{self, exception_line};
 use crate::transport::Fault;
-
-/// How a traceback begins, in the languages that servers are written in.
-const TRACEBACKS: [&str; 5] = [
-    "Traceback (most recent call last)",
-    "\n    at ",
-    "\n\tat ",
-    "panicked at",
-    "goroutine ",
-];
-
-/// What runtimes say of a slip in the code. SDKs pass it on as if the tool had refused.
-const SLIPS: [&str; 25] = [
-    "Output validation error",
-    "division by zero",
-    "modulo by zero",
-    "Cannot read properties of",
-    "Cannot destructure",
-    "Cannot convert undefined or null",
-    "is not a function",
-    "is not iterable",
-    "Maximum call stack size",
-    "Invalid array length",
-    "Invalid string length",
-    "Invalid time value",
-    "'NoneType' object",
-    "object has no attribute",
-    "object is not subscriptable",
-    "unsupported operand type",
-    "index out of range",
-    "codec can't",
-    "maximum recursion depth",
-    "NullPointerException",
-    "NullReferenceException",
-    "IndexOutOfBounds",
-    "nil pointer dereference",
-    "`Option::unwrap()`",
-    "`Result::unwrap()`",
-];
-
-/// The exceptions that code runs into, as opposed to those that it raises to refuse.
-const SLIP_TYPES: [&str; 12] = [
-    "AssertionError",
-    "AttributeError",
-    "IndexError",
-    "KeyError",
-    "NameError",
-    "OverflowError",
-    "RecursionError",
-    "ReferenceError",
-    "TypeError",
-    "UnboundLocalError",
-    "UnicodeEncodeError",
-    "ZeroDivisionError",
-];
 
 /// In a traceback of Python's SDKs, the tool has returned, and what it gave breaks its own type.
 const CHECKING_OUTPUT: &str = ", in convert_result";
@@ -87,6 +34,8 @@ pub struct Symptom {
     pub what: String,
     /// The part of it that is the same for every input that causes it.
     gist: String,
+    /// The first text of the failed result, if there was one.
+    pub(super) said: Option<String>,
 }
 
 impl Symptom {
@@ -96,6 +45,7 @@ impl Symptom {
             kind,
             gist: gist(&what),
             what,
+            said: None,
         }
     }
 
@@ -128,15 +78,11 @@ impl Symptom {
         }
     }
 
-    fn of_traceback(traceback: &str) -> Self {
-        let mut symptom = Self::new(
-            Kind::Traceback,
-            exception_line(traceback).unwrap_or(traceback),
-        );
-        if let Some(place) = FileLine::likeliest(traceback) {
-            symptom.what += &format!(" ({})", place.brief());
+    fn of_traceback(printed: &str) -> Self {
+        Self {
+            what: traceback::summary(printed),
+            ..Self::new(Kind::Traceback, exception_line(printed).unwrap_or(printed))
         }
-        symptom
     }
 
     pub(super) fn identity(&self) -> String {
@@ -166,46 +112,19 @@ pub(super) fn of_error(error: &CallError) -> Option<Symptom> {
 
 /// A failure that is dressed as a refusal.
 pub(super) fn in_refusal(said: &str) -> Option<Symptom> {
-    if has_traceback(said) {
+    if traceback::is_in(said) {
         return Some(Symptom::of_traceback(said));
     }
-    let slip = said
-        .lines()
-        .find(|line| SLIPS.iter().any(|slip| line.contains(slip)))?;
-    Some(Symptom::new(Kind::InternalError, slip))
+    Some(Symptom::new(Kind::InternalError, traceback::slip_in(said)?))
 }
 
 /// SDKs log a traceback for a refusal too, so after one it takes a slip to count.
 pub(super) fn in_stderr(stderr: &str, has_refused: bool) -> Option<Symptom> {
-    let counts = has_traceback(stderr)
-        && (!has_refused || stderr.lines().any(is_slip) || stderr.contains(CHECKING_OUTPUT));
+    let counts = traceback::is_in(stderr)
+        && (!has_refused
+            || stderr.lines().any(traceback::is_slip)
+            || stderr.contains(CHECKING_OUTPUT));
     counts.then(|| Symptom::of_traceback(stderr))
-}
-
-fn has_traceback(text: &str) -> bool {
-    TRACEBACKS.iter().any(|sign| text.contains(sign))
-}
-
-fn is_slip(line: &str) -> bool {
-    let named = line
-        .trim_start_matches([' ', '│', '|'])
-        .split(':')
-        .next()
-        .unwrap_or_default();
-    SLIP_TYPES.contains(&named.trim())
-}
-
-/// The line of a traceback that names what was raised.
-fn exception_line(text: &str) -> Option<&str> {
-    let names_exception = |line: &&str| {
-        let named = line.trim().split(':').next().unwrap_or_default();
-        let is_type =
-            !named.contains(' ') && (named.ends_with("Error") || named.ends_with("Exception"));
-        is_type || line.contains("panicked at") || line.starts_with("panic:")
-    };
-    text.lines()
-        .find(|line| is_slip(line))
-        .or(text.lines().find(names_exception))
 }
 
 /// The first words of a message, up to what it quotes, without numbers and the texts that we make.

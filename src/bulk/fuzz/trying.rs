@@ -208,6 +208,14 @@ impl Trier {
             .or_else(|| symptom::in_stderr(&self.seen.stderr, refusal.is_some()))
             .or_else(|| self.seen.findings.first().map(Symptom::of_finding));
         match (found, answer) {
+            (Some(mut symptom), Ok(result)) if refusal.is_some() => {
+                symptom.said = result
+                    .get("content")
+                    .items()
+                    .next()
+                    .and_then(|block| block.get("text").as_string());
+                Outcome::Failed(symptom)
+            }
             (Some(symptom), _) => Outcome::Failed(symptom),
             (None, Err(CallError::Stopped(_))) => Outcome::Unfinished,
             _ if refusal.is_some() => Outcome::Refused,

@@ -10,6 +10,7 @@ use crate::traffic::{Secrets, Tone};
 
 /// Latency has turned up when it has doubled, and by more than noise.
 const NOISE: Duration = Duration::from_millis(1);
+const NAME_CELLS: usize = 14;
 const SAMPLE_CELLS: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -120,8 +121,21 @@ impl Figures {
 }
 
 fn table_row(name: &str, [calls, errors, per_second, p50, p95, p99, max]: [&str; 7]) -> String {
-    let name = text::pad(name, 15);
+    let name = text::pad(&shortened(name), NAME_CELLS + 1);
     format!("{name}{calls:>9}{errors:>8}{per_second:>9}{p50:>9}{p95:>9}{p99:>9}{max:>9}")
+}
+
+/// Saved calls of one tool differ only in how their names end.
+fn shortened(name: &str) -> String {
+    match name.rsplit_once(' ') {
+        Some((stem, end)) if text::width(name) > NAME_CELLS && text::width(end) <= 4 => {
+            format!(
+                "{} {end}",
+                text::clip(stem, NAME_CELLS - 1 - text::width(end))
+            )
+        }
+        _ => name.to_owned(),
+    }
 }
 
 /// With three digits, since a tenth of a millisecond can be the whole of it.
@@ -171,7 +185,7 @@ impl Report {
             let level = object! { "concurrency" => step.level.concurrency, "rate" => step.level.rate, "unsent" => step.unsent };
             Object::merge(level.view(), step.figures.json().to_json().view())
         };
-        let errors = |group: &Errors| object! { "kind" => group.kind, "count" => group.count, "sample" => group.sample };
+        let errors = |group: &Errors| object! { "kind" => group.kind, "count" => group.count, "message" => group.sample };
         let named = |(name, figures): &(String, Figures)| figures.json().with("name", name);
         self.figures
             .json()

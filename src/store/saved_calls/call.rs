@@ -45,6 +45,8 @@ pub struct Expectation {
     pub jq: Option<String>,
     /// The call must fail, with this text in its error.
     pub error: Option<String>,
+    /// A refusal in the tool's own words is as good as a result.
+    pub may_refuse: bool,
     pub max_ms: Option<u64>,
     /// The result must equal its snapshot, but for these jq paths.
     pub snapshot: Option<Vec<String>>,
@@ -94,7 +96,7 @@ impl SavedCall {
         };
         if call.is_of_flow() && !has_flows {
             return Err(format!(
-                r#"capture, answers and snapshot need "version": {FLOWS}"#
+                r#"capture, answers, mayRefuse and snapshot need "version": {FLOWS}"#
             ));
         }
         Ok(call)
@@ -103,6 +105,7 @@ impl SavedCall {
     /// Whether it needs format version 2.
     pub(super) fn is_of_flow(&self) -> bool {
         self.expect.snapshot.is_some()
+            || self.expect.may_refuse
             || !self.capture.is_empty()
             || !self.answers.is_empty()
             || !self.variables().is_empty()
@@ -167,10 +170,11 @@ impl SavedCall {
 
 impl Expectation {
     fn read(expect: Json<'_>) -> Result<Self, String> {
-        only_keys(expect, &["jq", "error", "maxMs", "snapshot"])?;
+        only_keys(expect, &["jq", "error", "mayRefuse", "maxMs", "snapshot"])?;
         Ok(Self {
             jq: typed(expect, "jq", Kind::String)?.as_string(),
             error: typed(expect, "error", Kind::String)?.as_string(),
+            may_refuse: typed(expect, "mayRefuse", Kind::Boolean)?.is_true(),
             max_ms: typed(expect, "maxMs", Kind::Number)?
                 .as_f64()
                 .map(|millis| millis as u64),
@@ -183,7 +187,13 @@ impl Expectation {
             [] => true.to_json(),
             _ => object! { "ignore" => ignored },
         });
-        object! { "jq" => self.jq, "error" => self.error, "maxMs" => self.max_ms, "snapshot" => snapshot }
+        object! {
+            "jq" => self.jq,
+            "error" => self.error,
+            "mayRefuse" => self.may_refuse.then_some(true),
+            "maxMs" => self.max_ms,
+            "snapshot" => snapshot,
+        }
     }
 }
 

@@ -18,13 +18,27 @@ pub const DEFAULT_FILE: &str = "mcp-calls.json";
 
 /// The format version of a file whose calls pass values on, or that has other keys of that kind.
 const FLOWS: i64 = 2;
-const FLOW_KEYS_OF_SERVER: [&str; 2] = ["env", "headers"];
+const FLOW_KEYS_OF_SERVER: [&str; 3] = ["env", "headers", "protocol"];
 
 #[derive(Clone, Debug, Default)]
 pub struct SavedCalls {
-    /// The server that the calls were saved from: a target's facts, with its `env` or `headers`.
+    /// The server that the calls were saved from: a target's facts, with its `env` or `headers`, and its `protocol`.
     pub server: JsonBuf,
     pub calls: Vec<SavedCall>,
+}
+
+impl SavedCalls {
+    /// Why a bare `test` would not reach the server that calls were just saved from.
+    pub fn doubt_about(&self, server: &JsonBuf) -> Option<&'static str> {
+        let differs = |key: &&str| !self.server.get(key).same_as(server.get(key));
+        if !self.server.view().exists() {
+            Some("it names no server, so give test one")
+        } else if server.view().exists() && ["command", "url", "protocol"].iter().any(differs) {
+            Some("but it names another server or revision, which test will use")
+        } else {
+            None
+        }
+    }
 }
 
 /// A change to the file. A call is named by all that it was, since the file may have been edited.
@@ -71,29 +85,34 @@ fn parse(file: Json<'_>) -> Result<SavedCalls, String> {
 }
 
 fn check_server(server: Json<'_>, has_flows: bool) -> Result<(), String> {
-    only_keys(server, &["command", "cwd", "url", "env", "headers"])?;
-    for (key, beside) in FLOW_KEYS_OF_SERVER.into_iter().zip(["command", "url"]) {
-        if !typed(server, key, Kind::Object)?.exists() {
-            continue;
-        }
-        if !has_flows {
-            return Err(format!(r#"{key} needs "version": {FLOWS}"#));
-        }
-        if !server.get(beside).exists() {
+    only_keys(
+        server,
+        &["command", "cwd", "url", "env", "headers", "protocol"],
+    )?;
+    typed(server, "protocol", Kind::String)?;
+    if !has_flows
+        && let Some(key) = FLOW_KEYS_OF_SERVER
+            .iter()
+            .find(|key| server.get(key).exists())
+    {
+        return Err(format!(r#"{key} needs "version": {FLOWS}"#));
+    }
+    for (key, beside) in [("env", "command"), ("headers", "url")] {
+        if typed(server, key, Kind::Object)?.exists() && !server.get(beside).exists() {
             return Err(format!("{key} needs a {beside} beside it"));
         }
     }
     Ok(())
 }
 
-/// Changes the file, and gives its calls. Those that are not changed stay as they were written.
+/// Changes the file, and gives what it then holds. The calls that are not changed stay as they were written.
 /// A file that names no server gets `server`, unless that holds a secret.
 pub fn edit(
     folders: &Folders,
     path: &Path,
     edit: Edit,
     server: JsonBuf,
-) -> Result<Vec<SavedCall>, FileError> {
+) -> Result<SavedCalls, FileError> {
     let _guard = lock(folders, "saved-calls")?;
     let file = read_up_to_version(path, FLOWS)?;
     let known = parse(file.view()).map_err(|problem| FileError::reading(path, problem))?;
@@ -123,11 +142,11 @@ pub fn edit(
     if let Some((was, now)) = renamed {
         Snapshots::follow(folders, path, &was, now.as_deref())?;
     }
-    Ok(saved.calls)
+    Ok(saved)
 }
 
 impl Edit {
-    fn added(&self) -> &[SavedCall] {
+    pub fn added(&self) -> &[SavedCall] {
         match self {
             Self::Put(call) => std::slice::from_ref(call),
             Self::Replace(_, call) => std::slice::from_ref(call),

@@ -70,7 +70,7 @@ fn schema(target: &Target) -> JsonBuf {
     };
     let properties = object! {
         given.0 => given.1,
-        "revision" => object! { "enum" => revisions, "description" => "With auto, it is found by trying." },
+        "protocol" => object! { "enum" => revisions, "description" => "The revision. auto finds it by trying, and legacy means 2025-11-25." },
         "without" => object! {
             "type" => "array",
             "items" => object! { "enum" => capabilities },
@@ -98,7 +98,7 @@ fn settings_of(server: &ServerState) -> JsonBuf {
     let without: Vec<String> = server.manner.without.iter().filter_map(name_of).collect();
     object! {
         key => pairs.iter().map(|(name, value)| (name.as_str(), value)).collect::<Object>(),
-        "revision" => revision,
+        "protocol" => revision,
         "without" => without,
     }
 }
@@ -129,7 +129,7 @@ impl Reconnect {
             .map(|name| Capability::from_str(&name.text(), false));
         let manner = Manner {
             protocol: value
-                .get("revision")
+                .get("protocol")
                 .as_str()
                 .unwrap_or("auto".into())
                 .parse()?,

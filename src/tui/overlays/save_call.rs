@@ -3,20 +3,18 @@
 use super::body::Dialog;
 use super::overlay::{Draft, Next, Overlay, has_body};
 use super::{NO_ITEM, NO_SERVER, Opened, Scene};
-use crate::client::ProtocolChoice;
 use crate::form::Form;
-use crate::json::{Encode, Json, JsonBuf, Object, object};
+use crate::json::{Json, JsonBuf, Object, object};
 use crate::protocol::ListKind;
 use crate::protocol::content;
-use crate::store::saved_calls::{Expectation, SavedCall, name_secrets};
+use crate::store::saved_calls::{Expectation, SavedCall};
 use crate::traffic::MASK;
-use crate::transport::Target;
 use crate::tui::context::Context;
 use crate::tui::message::{Effect, Job, Loaded, Outbox, OverlayId, ViewerAt};
 use crate::tui::widgets::form::FormEditor;
 use crate::tui::widgets::quiet;
 use crate::tui::widgets::viewer::Source;
-use crate::workbench::flow::{Answered, Made};
+use crate::workbench::flow::{self, Answered, Made};
 use crate::workbench::{ItemRef, Run, Sending, ServerState};
 use crate::{jq, text};
 
@@ -132,6 +130,7 @@ pub(super) fn expectation_fields() -> JsonBuf {
     object! {
         "jq" => field("string", "a condition that the result must meet"),
         "error" => field("string", "text that the error must have, if it must fail"),
+        "mayRefuse" => field("boolean", "a refusal in the tool's own words passes too"),
         "maxMs" => field("integer", "a time limit in milliseconds"),
         "snapshot" => field("boolean", "keep the result, and expect the same again"),
         "ignore" => paths,
@@ -150,46 +149,15 @@ pub(super) fn expectation_in(values: &JsonBuf) -> Result<Expectation, String> {
     Ok(Expectation {
         jq: condition.as_string(),
         error: error.as_string(),
+        may_refuse: values.get("mayRefuse").is_true(),
         max_ms: limit.as_i64().map(i64::unsigned_abs),
         snapshot: snapshot.is_true().then_some(ignored),
     })
 }
 
-/// The server as a file in its repository can name it: with no secret, and no folder of this
-/// machine.
 pub(super) fn portable_facts(state: &ServerState, context: &Context) -> JsonBuf {
-    let server = &state.server;
-    let mut target = server.target.clone();
-    let Some((key, settings)) = target.settings_mut() else {
-        return JsonBuf::default();
-    };
-    let settings = std::mem::take(settings);
-    let file = std::path::absolute(&context.setup.calls_file).unwrap_or_default();
-    let is_elsewhere = match &target {
-        Target::Command(launch) => Some(launch.folder().as_path()) != file.parent(),
-        Target::Remote(_) | Target::Session(_) => false,
-    };
-    let needs_options =
-        state.manner.protocol != ProtocolChoice::Auto || !state.manner.roots.is_empty();
-    let has_secret = context
-        .secrets
-        .mask_text(&target.to_string())
-        .contains(MASK);
-    if server.is_demo()
-        || server.is_guarded
-        || is_elsewhere
-        || needs_options
-        || has_secret
-        || !target.is_told_by_facts()
-    {
-        return JsonBuf::default();
-    }
-    let mut facts = Object::copy(target.facts().to_json().view(), &["cwd"]);
-    if !settings.is_empty() {
-        let values = Object::from_iter(settings).to_json();
-        facts.push(key, name_secrets("", values.view(), &context.secrets));
-    }
-    facts.to_json()
+    let file = &context.setup.calls_file;
+    flow::portable_facts(&state.server, &state.manner, file, &context.secrets)
 }
 
 impl SaveCall {

@@ -7,10 +7,10 @@ use super::{condition, making, snapshot};
 use crate::client::{CallError, Outcome};
 use crate::jq::{Worker, within_patience};
 use crate::json::{Json, JsonBuf};
-use crate::protocol::content;
+use crate::protocol::{code, content};
 use crate::store::saved_calls::{Expectation, SavedCall, Snapshots};
 use crate::store::{FileError, Folders};
-use crate::text;
+use crate::text::{self, traceback};
 use crate::traffic::Secrets;
 
 const REMARK_CELLS: usize = 600;
@@ -92,10 +92,10 @@ impl Judge {
         let mut differences: Vec<String> = differences.iter().map(|it| self.brief(it)).collect();
         if let Some(ignored) = &call.expect.snapshot
             && is_of_right_kind
+            && (is_sound || !self.updates)
         {
-            let accepts = self.updates && is_sound;
             differences.extend(
-                self.hold_to_snapshot(&call.name, ignored, answer, accepts)
+                self.hold_to_snapshot(&call.name, ignored, answer)
                     .await
                     .err(),
             );
@@ -159,7 +159,6 @@ impl Judge {
         name: &str,
         ignored: &[String],
         answer: &JsonBuf,
-        accepts: bool,
     ) -> Result<(), String> {
         let taken = snapshot::take(answer, ignored, &self.secrets, &mut self.jq).await?;
         let snapshots = match &mut self.snapshots {
@@ -173,7 +172,7 @@ impl Judge {
             .map(|kept| snapshot::difference(kept, &taken))
         {
             Some(None) => {}
-            _ if accepts => snapshots.accept(name, taken),
+            _ if self.updates => snapshots.accept(name, taken),
             Some(Some(lines)) => {
                 return Err(format!(
                     "it differs from its snapshot; ignore what varies, or accept it with test --update\n{lines}"
@@ -208,6 +207,9 @@ pub(super) async fn first_output(
 
 fn on_error(expect: &Expectation, error: Option<String>, answer: &JsonBuf) -> Option<String> {
     match (&expect.error, error) {
+        (None, Some(error)) if expect.may_refuse => {
+            is_slip(&error, answer).then(|| format!("expected a result or a refusal, got {error}"))
+        }
         (None, Some(error)) => Some(format!("expected a result, got {error}")),
         (Some(wanted), None) => Some(format!("expected an error with {wanted:?}, got {answer}")),
         (Some(wanted), Some(error)) if !error.contains(wanted) => {
@@ -215,6 +217,12 @@ fn on_error(expect: &Expectation, error: Option<String>, answer: &JsonBuf) -> Op
         }
         _ => None,
     }
+}
+
+fn is_slip(error: &str, answer: &JsonBuf) -> bool {
+    answer.get("code").as_i64() == Some(code::INTERNAL_ERROR)
+        || traceback::is_in(error)
+        || traceback::slip_in(error).is_some()
 }
 
 fn on_time(expect: &Expectation, elapsed: Duration) -> Option<String> {

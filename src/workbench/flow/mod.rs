@@ -3,15 +3,20 @@
 mod condition;
 mod judging;
 mod making;
+mod portable;
 mod running;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 
+use itertools::Itertools;
+
 pub use self::judging::{Answered, Judge, Judgment, Trial};
 pub use self::making::{Made, from_calls};
+pub use self::portable::portable_facts;
 pub use self::running::{Flows, Plan, Standing};
 use crate::client::{Call, elicitation_answer};
+use crate::form::Form;
 use crate::json::{Json, JsonBuf};
 use crate::protocol::Item;
 use crate::store::saved_calls::{Captured, SavedCall, Unresolved, resolve};
@@ -83,6 +88,32 @@ impl Flow {
             },
         )
     }
+}
+
+/// A warning for each call that is meant to succeed with arguments that its tool's schema refuses.
+/// A server may well ignore a mistyped name, and the call would then pass without testing it.
+pub fn misfits(calls: &[SavedCall], tools: &[Item]) -> Vec<String> {
+    let is_plain = |call: &&SavedCall| {
+        let may_fail = call.expect.error.is_some() || call.expect.may_refuse;
+        !may_fail && call.variables().is_empty() && call.environment().is_empty()
+    };
+    let by_tool = calls
+        .iter()
+        .filter(is_plain)
+        .into_group_map_by(|call| call.item_key());
+    let mut warnings = Vec::new();
+    for tool in tools {
+        let Some(calls) = by_tool.get(&tool.key()) else {
+            continue;
+        };
+        let form = Form::new(tool.input_schema());
+        for call in calls {
+            if let Some(problem) = form.objections(call.arguments.view()).first() {
+                warnings.push(format!("{} misses its tool's schema: {problem}", call.name));
+            }
+        }
+    }
+    warnings
 }
 
 /// An empty object accepts an elicitation that has no form.

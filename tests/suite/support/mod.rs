@@ -57,6 +57,20 @@ pub fn saying(text: &str) -> Value {
     serde_json::json!([{"result": {"content": [{"type": "text", "text": text}]}}])
 }
 
+/// A script whose tool fails as under Python's SDK: with a wrapped traceback, and an answer that
+/// tells nothing. That comes after so many milliseconds.
+pub fn raising(delay: u32) -> Value {
+    let mut printed = "Traceback (most recent call last):\n  File \"/s/server.py\", line 9, in f\nKeyError: 'a'\n".to_owned();
+    printed += &"  File \"/s/site-packages/sdk.py\", line 1, in run\n".repeat(60);
+    printed += "UnexpectedToolError: Error executing tool echo\n";
+    let said = serde_json::json!([{"type": "text", "text": "Error executing tool echo"}]);
+    serde_json::json!({"tools/call": [
+        {"err": printed},
+        {"sleep": delay},
+        {"result": {"content": said, "isError": true}}
+    ]})
+}
+
 /// The words of `line`, and then a scripted server as the target.
 pub fn with_script(line: &str, script: &Value) -> Vec<String> {
     [

@@ -26,6 +26,7 @@ pub fn open(list: OverlayId, call: SavedCall) -> Box<dyn Overlay> {
     let values = Object::copy(call.to_json().view(), &["expect"])
         .with("jq", &expect.jq)
         .with("error", &expect.error)
+        .with("mayRefuse", expect.may_refuse.then_some(true))
         .with("maxMs", expect.max_ms)
         .with("snapshot", expect.snapshot.as_ref().map(|_| true))
         .with(
@@ -63,7 +64,7 @@ impl Editor {
     fn edited(&self, values: &JsonBuf, context: &Context) -> Result<SavedCall, String> {
         let rest = Object::copy(
             values.view(),
-            &["jq", "error", "maxMs", "snapshot", "ignore"],
+            &["jq", "error", "mayRefuse", "maxMs", "snapshot", "ignore"],
         );
         let mut call = SavedCall::read(rest.to_json().view(), true)?;
         call.expect = expectation_in(values)?;

@@ -144,10 +144,12 @@ fn cause_of(ended: &Ended) -> String {
     }
 }
 
-/// The line that names a place, in a traceback that begins with what matters most.
+/// The line of a traceback that matters most. Python's SDKs wrap a tool's exception in others, so
+/// that its last line says the least.
 fn row_of(place: &FileLine, said: &str) -> Option<usize> {
     if FileLine::ends_with_innermost(said) {
-        return None;
+        let raised = text::traceback::exception_line(said)?;
+        return said.lines().position(|line| line == raised);
     }
     said.lines()
         .position(|line| FileLine::named_in(line).as_ref() == Some(place))
