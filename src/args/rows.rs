@@ -69,38 +69,32 @@ fn of_table(text: &str) -> Result<Vec<Row>, String> {
     let delimiter = text::first_line(text.trim_start())
         .bytes()
         .find(|byte| b",;\t".contains(byte));
+    // A single column is not split at all, and no text has a NUL.
     let mut table = csv::ReaderBuilder::new()
-        .delimiter(delimiter.unwrap_or(b','))
+        .delimiter(delimiter.unwrap_or(0))
         .trim(csv::Trim::Headers)
+        .flexible(true)
         .from_reader(text.as_bytes());
     let names = table.headers().map_err(|error| error.to_string())?.clone();
-    let row = |record: csv::Result<csv::StringRecord>| {
-        let record = record.map_err(|error| match (error.kind(), error.position()) {
-            (
-                csv::ErrorKind::UnequalLengths {
-                    expected_len, len, ..
-                },
-                Some(position),
-            ) => {
-                format!(
-                    "the first line names {expected_len} arguments, but line {} has {len}",
-                    position.line()
-                )
-            }
-            _ => error.to_string(),
-        })?;
-        let cells = names
-            .iter()
-            .zip(&record)
-            .filter(|(_, cell)| !cell.is_empty());
-        Ok(cells
-            .map(|(name, cell)| (name.to_owned(), Given::Text(cell.to_owned())))
-            .collect())
-    };
-    let mut rows = table
-        .records()
-        .map(row)
-        .collect::<Result<Vec<Row>, String>>()?;
+    let mut rows: Vec<Row> = Vec::new();
+    for record in table.records() {
+        let record = record.map_err(|error| error.to_string())?;
+        if record.len() == names.len() {
+            let cells = names
+                .iter()
+                .zip(&record)
+                .filter(|(_, cell)| !cell.is_empty());
+            let given = |(name, cell): (&str, &str)| (name.into(), Given::Text(cell.into()));
+            rows.push(cells.map(given).collect());
+        } else if !record.as_slice().trim().is_empty() {
+            return Err(format!(
+                "the first line names {}, but line {} has {}",
+                text::count(names.len(), "argument"),
+                record.position().map_or(0, csv::Position::line),
+                record.len()
+            ));
+        }
+    }
     // A spreadsheet ends with rows of empty cells wherever it has once had content.
     while rows.last().is_some_and(Vec::is_empty) {
         rows.pop();

@@ -148,6 +148,8 @@ fn rows_are_taken_in_turn_however_the_file_was_saved() {
         "[\n {\"message\": \"a,1\"},\n {\"message\": \"å\"}\n]\n",
         "\u{feff}message\r\n\"a,1\"\r\nå\r\n",
         "message;other\na,1;\nå;\n;\n",
+        "message;other\na,1;\n  \nå;\n",
+        "message\na,1\nå\n",
         "sep=;\r\nmessage;other\r\na,1;\r\nå;\r\n",
     ] {
         let home = Home::new();
