@@ -1,7 +1,7 @@
 //! Nothing is lost or sent behind the person's back, and the terminal may go away at any time.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 use rustix::process::Signal;
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::support::terminal::*;
 use crate::support::*;
 
+#[cfg(target_os = "linux")]
 const LEAVE_SCREEN: &str = "\x1b[?1049l";
 
 fn scripted(home: &Home, line: &str, script: Value) -> Terminal {
@@ -98,7 +99,7 @@ fn a_screen_that_was_stopped_with_no_warning_sets_the_terminal_up_again() {
     let terminal = format!("/proc/{process}/fd/0");
     signal(process, Signal::STOP);
     // A shell does the same when its job stops.
-    let reset = Command::new("stty")
+    let reset = std::process::Command::new("stty")
         .args(["-F", &terminal, "sane"])
         .status();
     assert!(reset.unwrap().success());
