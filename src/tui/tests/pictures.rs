@@ -21,8 +21,10 @@ const SIZES: [(u16, u16); 3] = [(80, 24), (120, 40), (200, 50)];
 
 fn compare(name: &str, picture: impl Fn(&mut Rig) -> String) {
     let pictures = SIZES.map(|size| picture(&mut tracker(size)));
+    // Windows joins a path with another sign.
+    let pictures = pictures.join("\n").replace("/dev/null\\", "/dev/null/");
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-        insta::assert_snapshot!(name, pictures.join("\n"));
+        insta::assert_snapshot!(name, pictures);
     });
 }
 
