@@ -44,6 +44,9 @@ def commands(rig: Rig) -> Iterator[Figure]:
         rig.time_command("call", "big", "--record", recording, *target, expected="big-begins")
         replay = rig.time_command("call", "big", "--", rig.binary, "serve", recording, expected="big-begins")
         yield Figure(f"`serve FILE` answering a `call`, {label}", replay)
+    for count in (10, 50_000):
+        each = ["call", "each", "--as", "codex", *stdio(tools="each", count=count)]
+        yield timed(f"{count:,} blocks and their structure, `--as codex`", *each, expected="Issue 1")
     for count in (3, 3000):
         expect = {"jq": '.content[0].text == "Echo: hi"'}
         calls = [

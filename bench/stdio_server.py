@@ -145,6 +145,11 @@ class Server:
             case "table":
                 rows = b",".join(TABLE_ROW % (n, n * 7919 % 1000003, n % 97) for n in range(self.number("count")))
                 return b'{"content":[],"structuredContent":{"first":"table-begins","rows":[%s]}}' % rows
+            case "each":
+                # As Python's SDK gives a list: a block for each item, and all of them as the structure.
+                items = [{"id": n, "title": f"Issue {n}"} for n in range(self.number("count"))]
+                blocks = [{"type": "text", "text": json.dumps(item, indent=2)} for item in items]
+                return json.dumps({"content": blocks, "structuredContent": {"result": items}}).encode()
             case "deep":
                 depth = self.number("depth")
                 return b'{"content":[],"structuredContent":%s0%s}' % (b'{"a":' * depth, b"}" * depth)

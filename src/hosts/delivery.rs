@@ -7,11 +7,13 @@ use super::profile::{Cut, Reach, Results, Structure};
 use super::steps::is_invisible;
 use super::{Profile, tokens};
 use crate::form::Validator;
-use crate::json::{self, Json, JsonBuf, object};
+use crate::json::{self, Encode, Json, JsonBuf, object};
 use crate::protocol::{Item, Revision, RpcError, content, method};
 use crate::traffic::Secrets;
 
 const IMAGE: &str = "<image>";
+/// A larger structure is rewritten piece by piece, which leaves a repeated key in it.
+const MAX_TREE: usize = 1 << 20;
 const JOINER: char = '\u{200d}';
 
 /// A call that has been answered.
@@ -357,10 +359,20 @@ impl Cut {
 
 /// A client parses a structure and writes it anew, so that `\u00e9` arrives as `é`.
 fn reserialized(structure: Json<'_>) -> String {
-    match structure.to_value() {
-        Some(value) => value.to_string(),
-        None => json::compact(structure).to_string(),
+    if structure.bytes().len() <= MAX_TREE
+        && let Some(value) = structure.to_value()
+    {
+        return value.to_string();
     }
+    let mut written = Vec::new();
+    for (_, piece) in json::pieces(structure) {
+        if piece.contains(&b'\\') {
+            Json::checked(piece).text().encode(&mut written);
+        } else {
+            written.extend_from_slice(piece);
+        }
+    }
+    String::from_utf8_lossy(&written).into_owned()
 }
 
 fn failure(text: &str) -> JsonBuf {

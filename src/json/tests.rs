@@ -98,6 +98,15 @@ fn spelling_and_key_order_do_not_make_another_value() {
     let one = Json::parse(br#"{"a": "\u00e9\uD83D", "b": [1]}"#).unwrap();
     let other = Json::parse(r#"{"b":[1],"a":"é\ud83d"}"#.as_bytes()).unwrap();
     assert!(one.same_as(other));
+    let in_order = Json::parse(r#"{"a":"é\ud83d","b":[ 1 ]}"#.as_bytes()).unwrap();
+    assert!(one.same_as(in_order));
+    for different in [
+        r#"{"a":"é\ud83d","b":[2]}"#,
+        r#"{"a":"é\ud83d","b":[1,1]}"#,
+        "{}",
+    ] {
+        assert!(!one.same_as(Json::parse(different.as_bytes()).unwrap()));
+    }
 }
 
 #[test]

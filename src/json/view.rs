@@ -4,8 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 
 use bytes::Bytes;
+use itertools::EitherOrBoth::Both;
+use itertools::Itertools;
 use serde_json::Value;
 
+use super::format::pieces;
 use super::string::{self, Flaw};
 use super::{MAX_DEPTH, SyntaxError, scan};
 
@@ -150,11 +153,25 @@ impl<'a> Json<'a> {
         }
         match (self.kind(), other.kind()) {
             (Kind::String, Kind::String) => self.exact_text() == other.exact_text(),
-            (Kind::Array, Kind::Array) | (Kind::Object, Kind::Object) => self
-                .to_value()
-                .is_some_and(|value| Some(value) == other.to_value()),
+            (Kind::Array, Kind::Array) | (Kind::Object, Kind::Object) => self.has_same_parts(other),
             _ => false,
         }
+    }
+
+    /// Trees are built only as a last resort, since they take twenty times the memory.
+    fn has_same_parts(self, other: Json<'_>) -> bool {
+        let mut is_in_step = true;
+        for pair in pieces(self).zip_longest(pieces(other)) {
+            let Both((_, ours), (_, theirs)) = pair else {
+                return false;
+            };
+            let are_texts = ours.starts_with(b"\"") && theirs.starts_with(b"\"");
+            is_in_step &= ours == theirs || (are_texts && Json(ours).same_as(Json(theirs)));
+        }
+        is_in_step
+            || self
+                .to_value()
+                .is_some_and(|value| Some(value) == other.to_value())
     }
 
     /// Where the value lies in memory, which tells it from the other values of its document.

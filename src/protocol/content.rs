@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use crate::json::{self, Encode, Json, JsonBuf, Kind};
+use crate::json::{Encode, Json, JsonBuf, Kind};
 use crate::text;
 
 /// One block of a tool result, prompt, resource or sampling request.
@@ -158,9 +158,7 @@ pub fn repeats(blocks: &[Block<'_>], structured: Json<'_>) -> bool {
         if value.kind() == Kind::String {
             return value.is(&text);
         }
-        Json::parse(text.as_bytes()).is_ok_and(|written| {
-            json::compact(written) == json::compact(value) || written.same_as(value)
-        })
+        Json::parse(text.as_bytes()).is_ok_and(|written| written.same_as(value))
     };
     let says_each_item = || {
         inner.items().count() == blocks.len()
