@@ -193,11 +193,8 @@ pub(super) fn string(bytes: &[u8], start: usize) -> Scanned {
         at = plain_run(bytes, at);
         at += match bytes.get(at..).unwrap_or_default() {
             [b'"', ..] => return Ok(at + 1),
-            [
-                b'\\',
-                b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't',
-                ..,
-            ] => 2,
+            rest @ [b'\\', b'"' | b'n', ..] => usual_run(rest).max(2),
+            [b'\\', b'\\' | b'/' | b'b' | b'f' | b'r' | b't', ..] => 2,
             [b'\\', b'u', a, b, c, d, ..]
                 if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) =>
             {
@@ -212,6 +209,30 @@ pub(super) fn string(bytes: &[u8], start: usize) -> Scanned {
             }
         };
     }
+}
+
+/// How far a string goes on from a backslash with no escapes but `\"` and `\n`, in whole blocks.
+/// JSON or code inside a string has one every few bytes, and stopping at each is slow.
+fn usual_run(rest: &[u8]) -> usize {
+    const BLOCK: usize = 32;
+    let is_usual = |(&before, &byte): (&u8, &u8)| {
+        if before == b'\\' {
+            byte == b'"' || byte == b'n'
+        } else {
+            byte != b'"' && byte >= b' '
+        }
+    };
+    let mut last = 0;
+    while let Some(block) = rest[last..].first_chunk::<{ BLOCK + 1 }>() {
+        // Unlike `all`, a fold has no early exit, so the compiler tests many bytes at once.
+        let pairs = block.iter().zip(&block[1..]);
+        if !pairs.fold(true, |all, pair| all & is_usual(pair)) {
+            break;
+        }
+        last += BLOCK;
+    }
+    // A backslash at the end is left to be read with what it escapes.
+    last + usize::from(rest[last] != b'\\')
 }
 
 /// The first quote, backslash or control character from `at` on, looking at eight bytes at a time.

@@ -43,23 +43,34 @@ impl Flaw {
 
 /// Decodes what stands between the quotes. `mend` writes what takes the place of a flaw.
 pub(super) fn unescape(inner: &[u8], mut mend: impl FnMut(Flaw, &mut String)) -> Cow<'_, str> {
-    if scan::plain_run(inner, 0) == inner.len()
-        && let Ok(text) = std::str::from_utf8(inner)
+    let valid = std::str::from_utf8(inner);
+    if let Ok(text) = valid
+        && scan::plain_run(inner, 0) == inner.len()
     {
         return Cow::Borrowed(text);
     }
     let mut text = String::with_capacity(inner.len());
+    if let Ok(valid) = valid {
+        push_unescaped(valid, &mut text, &mut mend);
+        return Cow::Owned(text);
+    }
+    for chunk in inner.utf8_chunks() {
+        push_unescaped(chunk.valid(), &mut text, &mut mend);
+        for &byte in chunk.invalid() {
+            mend(Flaw::StrayByte(byte), &mut text);
+        }
+    }
+    Cow::Owned(text)
+}
+
+fn push_unescaped(escaped: &str, text: &mut String, mend: &mut impl FnMut(Flaw, &mut String)) {
+    let inner = escaped.as_bytes();
     let mut at = 0;
     loop {
         let end = scan::plain_run(inner, at);
-        for chunk in inner[at..end].utf8_chunks() {
-            text.push_str(chunk.valid());
-            for &byte in chunk.invalid() {
-                mend(Flaw::StrayByte(byte), &mut text);
-            }
-        }
+        text.push_str(escaped.get(at..end).unwrap_or_default());
         let Some(&code) = inner.get(end + 1) else {
-            return Cow::Owned(text);
+            return;
         };
         at = end + 2;
         match code {
@@ -76,7 +87,7 @@ pub(super) fn unescape(inner: &[u8], mut mend: impl FnMut(Flaw, &mut String)) ->
                         at = end + 6 * c.len_utf16();
                     }
                     Some(Err(lone)) => {
-                        mend(Flaw::LoneSurrogate(lone.unpaired_surrogate()), &mut text);
+                        mend(Flaw::LoneSurrogate(lone.unpaired_surrogate()), text);
                         at = end + 6;
                     }
                     None => {}

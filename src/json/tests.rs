@@ -43,6 +43,30 @@ fn errors_name_their_place() {
 }
 
 #[test]
+fn a_string_full_of_escapes_is_read_as_serde_reads_it() {
+    let oddities = [
+        r"\\", r#"\\""#, r#"\\\""#, r"\\n", r"\t", r"\u00e9", r"\u00", r"\x", "\\é", "\"", "\n",
+        "é",
+    ];
+    for oddity in oddities {
+        for offset in 0..100 {
+            let text = format!(
+                r#""\"{}{oddity}{}""#,
+                "a".repeat(offset),
+                r#"\"b\":\n"#.repeat(20)
+            );
+            assert_eq!(
+                Json::parse(text.as_bytes())
+                    .ok()
+                    .map(|json| json.text().into_owned()),
+                serde_json::from_str::<String>(&text).ok(),
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
 fn depth_is_limited_only_for_conversion() {
     let nested = |depth: usize| {
         format!(

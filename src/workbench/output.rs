@@ -8,6 +8,8 @@ use crate::traffic::{Channel, Entry, Log, Seq};
 const LATE: u64 = 500_000;
 /// How many entries before a call's end, and after it, are looked at.
 const MAX_READ: usize = 5000;
+/// While a call runs, each new line has the others made ready again, and only the last are in sight.
+const MAX_WHILE_RUNNING: usize = 200;
 
 /// Whether an entry is something that a server says beside its answers.
 pub fn is_output(entry: &Entry) -> bool {
@@ -40,13 +42,17 @@ impl Workbench {
                     && (is_output(entry) || !self.findings.of_entry(seq).is_empty())
             })
         };
+        let most = match run.log_end {
+            Some(_) => MAX_READ,
+            None => MAX_WHILE_RUNNING,
+        };
+        let mut newest_first = log.range(start, end).rev().filter(belongs);
+        let mut entries: Vec<Seq> = newest_first.by_ref().take(most).collect();
+        entries.reverse();
+        entries.extend(late_stderr(log, run));
         Output {
-            entries: log
-                .range(start, end)
-                .filter(belongs)
-                .chain(late_stderr(log, run))
-                .collect(),
-            is_cut: start > run.log_start,
+            entries,
+            is_cut: start > run.log_start || newest_first.next().is_some(),
         }
     }
 }
