@@ -190,3 +190,23 @@ fn on_another_machine_only_read_only_pins_run_again_unasked() {
     shake_hands(&mut bench);
     assert_eq!(state(&bench), [(2, false), (2, false)]);
 }
+
+#[test]
+fn a_running_call_has_its_last_lines_and_an_ended_one_has_more() {
+    let mut bench = connected(Log::default());
+    let sending = sending(&mut bench, "t");
+    let call = bench.send(sending);
+    let params = object! { "level" => "info", "data" => "busy" };
+    let line =
+        object! { "jsonrpc" => "2.0", "method" => "notifications/message", "params" => params };
+    for _ in 0..300 {
+        log(&mut bench, &line);
+    }
+    let running = bench.output_of(bench.runs.get(call).unwrap());
+    assert_eq!((running.entries.len(), running.is_cut), (200, true));
+
+    answer(&mut bench, call, 1);
+    let ended = bench.output_of(bench.runs.get(call).unwrap());
+    assert_eq!((ended.entries.len(), ended.is_cut), (300, false));
+    assert!(ended.entries.ends_with(&running.entries));
+}
