@@ -76,6 +76,7 @@ def clients(rig: Rig) -> Iterator[Figure]:
 def bulk(rig: Rig) -> Iterator[Figure]:
     with rig.ready(*stdio()) as tui:
         tui.send(ENTER, "hi")
+        settle(tui)
         tui.leave_form()
         tui.send("M")
         settle(tui)
