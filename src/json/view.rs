@@ -159,6 +159,8 @@ impl<'a> Json<'a> {
     }
 
     /// Trees are built only as a last resort, since they take twenty times the memory.
+    /// Values with different numbers of pieces differ, also if only by a repeated key. That keeps
+    /// it cheap to compare many small values with one large one.
     fn has_same_parts(self, other: Json<'_>) -> bool {
         let mut is_in_step = true;
         for pair in pieces(self).zip_longest(pieces(other)) {
